@@ -1,0 +1,1 @@
+"""Ask a person a question through Hermes, and get the answer whenever it comes."""

@@ -1,0 +1,58 @@
+"""Everything a driver imports. The hooks themselves are in `hermes_dq.core.hookspecs`.
+
+All dataclasses here are frozen and may gain fields with defaults, so build them by keyword.
+"""
+
+from hermes_dq.core.driver.capabilities import Capabilities, FreeText, Rate
+from hermes_dq.core.driver.failures import (
+    ControlsRefused,
+    MaybePosted,
+    MessageGone,
+    NotPosted,
+    Refused,
+    TransportError,
+)
+from hermes_dq.core.driver.inbound import Form, Inbound, Message, Press, Reply
+from hermes_dq.core.driver.outbound import Edit, Outgoing, Part, Receipt, Sent
+from hermes_dq.core.driver.transport import Admission, Connection, Transport
+from hermes_dq.core.hookspecs import hookimpl
+from hermes_dq.core.questions.actions import Action, ActionKind, read_token
+from hermes_dq.core.questions.card import Button, Card, Choice
+from hermes_dq.core.questions.route import Route
+from hermes_dq.core.questions.text import clip, split_text, utf16_units
+
+__all__ = [
+    "Action",
+    "ActionKind",
+    "Admission",
+    "Button",
+    "Capabilities",
+    "Card",
+    "Choice",
+    "Connection",
+    "ControlsRefused",
+    "Edit",
+    "Form",
+    "FreeText",
+    "Inbound",
+    "MaybePosted",
+    "Message",
+    "MessageGone",
+    "NotPosted",
+    "Outgoing",
+    "Part",
+    "Press",
+    "Rate",
+    "Receipt",
+    "Refused",
+    "Reply",
+    "Route",
+    "Sent",
+    "Transport",
+    "TransportError",
+    "clip",
+    "hookimpl",
+    "read_token",
+    "split_text",
+    "utf16_units",
+]

@@ -1,0 +1,73 @@
+"""What comes in from a chat, and what the person is told about it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from hermes_dq.core.questions.actions import Action
+from hermes_dq.core.questions.route import Route
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Message:
+    """A chat message, as Hermes's adapter reported it."""
+
+    route: Route
+    user_id: str
+    text: str
+    message_id: str | None = None
+    reply_to_id: str | None = None
+    aliases: tuple[str, ...] = ()
+    """Other ids that the platform gives for the same person."""
+    raw: Any = None
+    """The platform's own object or payload."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Inbound:
+    """Something that may be a press: a listener's `event`, or else a `message`."""
+
+    platform: str
+    event: Any = None
+    message: Message | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Press:
+    """Who did what, where, on which message: as the platform reported it, never as we hoped."""
+
+    action: Action
+    route: Route
+    user_id: str
+    message_id: str | None
+    aliases: tuple[str, ...] = ()
+    omitted: frozenset[str] = frozenset()
+    """What the platform leaves out of this press: names of `Route` fields, for which a
+    matching receipt vouches, or `message_id`, which binds it by its whole route alone."""
+    event: Any = None
+    """Handed back to `Transport.acknowledge`."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Form:
+    """A one-field form for a free-text answer."""
+
+    token: str
+    """To come back with the text. The press it makes must name the card's message."""
+    title: str
+    label: str
+    question: str
+    submit_label: str
+    max_length: int
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """What to tell the person who pressed, privately where the platform allows."""
+
+    text: str
+    accepted: bool = False
+    """The card is about to show this, so a platform with no quiet way to say it may skip it."""
+    form: Form | None = None
+    """Open this instead of showing `text`."""

@@ -1,0 +1,69 @@
+"""What goes out to a chat, and the proof that it did."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from hermes_dq.core.questions.route import Route
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """One message. It is stored as JSON between being rendered and being sent.
+
+    Every transport can send a part with no `native`: details, numbered text, nudges and replies
+    all come that way. It shows `text` exactly as written, and pings `mentions` and nobody else.
+    """
+
+    text: str
+    native: Mapping[str, Any] | None = None
+    """The driver's own payload, such as a keyboard or blocks."""
+    mentions: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Outgoing:
+    route: Route
+    part: Part
+    key: str
+    """24 hex digits for the platform's de-duplication key; the same on every try."""
+    nonce: int
+    """The same idea as a number from 1 to 2**31 - 1."""
+    reply_to: str | None = None
+    """A message to point at, if the platform can. Its being gone must not fail the send."""
+    asks_reply: bool = False
+    """Invite a reply to this message; see `FreeText.REPLY`."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Sent:
+    route: Route
+    response: Any
+    """Whatever `Transport.send` returned."""
+
+
+@dataclass(frozen=True, slots=True)
+class Receipt:
+    """What the platform confirmed of one part. A press must come from one of `message_ids`."""
+
+    message_ids: tuple[str, ...] = ()
+    """Empty where the platform names none; never an invention. The last is the one to edit."""
+    data: Mapping[str, Any] = field(default_factory=dict)
+    """The driver's own JSON. It may be empty: a press can supply a missing receipt."""
+    version: int = 1
+    """Of the layout of `data`. Receipts outlive upgrades of the driver."""
+
+    @property
+    def message_id(self) -> str | None:
+        return self.message_ids[-1] if self.message_ids else None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Edit:
+    """Replace a message with `part`. Controls that `part` lacks must go; nobody is pinged."""
+
+    route: Route
+    receipt: Receipt
+    part: Part

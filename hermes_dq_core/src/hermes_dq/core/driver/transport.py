@@ -1,0 +1,80 @@
+"""The one part of a driver that does I/O, always on the gateway's event loop."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any
+
+from hermes_dq.core.driver.failures import Refused
+from hermes_dq.core.driver.inbound import Press, Reply
+from hermes_dq.core.driver.outbound import Edit, Outgoing
+from hermes_dq.core.questions.route import Route
+
+
+class Admission(Enum):
+    """What the adapter's own rules say of a person. The gateway's rules apply as well."""
+
+    NO_OPINION = "no_opinion"
+    REFUSED = "refused"
+    BY_ROLE = "by_role"
+    """Let in by a role, which the gateway cannot see for itself."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Connection:
+    """Hermes's adapter for one platform, and the way back into the core."""
+
+    platform: str
+    adapter: Any
+    """Borrow its client; open no connection of your own. It may not have connected yet."""
+    decode: Callable[[Any], Press | None]
+    """Runs `decode_callback` on a native event. On `None`, leave the event to Hermes."""
+    submit: Callable[[Press], Awaitable[None]]
+    """Takes a press: stores it, then calls `Transport.acknowledge` once. It never raises.
+
+    A commit can wait for seconds, so meet any deadline of the platform's first. `ASK_TO_TYPE`
+    only reads, and is quick enough for a form that must be the first response.
+    """
+
+
+class Transport(ABC):
+    """Sends, edits and listens through one adapter. Only `send` is required."""
+
+    @abstractmethod
+    async def send(self, outgoing: Outgoing) -> Any:
+        """Post one message with no silent retry, and return what `bind_receipt` needs.
+
+        Raise `NotPosted`, `Refused` or `MaybePosted`.
+        """
+
+    async def edit(self, edit: Edit) -> None:
+        """Needed with `Capabilities.can_edit`. An edit that changes nothing is a success."""
+        raise Refused("edit_unsupported")
+
+    async def acknowledge(self, press: Press, reply: Reply) -> bool:
+        """Tell the person who pressed. Return False to have it said in the chat instead."""
+        return False
+
+    def listen(self) -> None:  # noqa: B027
+        """Attach listeners to the adapter's current client, if it has one.
+
+        Called again whenever the adapter may have built a new client: never attach twice.
+        """
+
+    def close(self) -> None:  # noqa: B027
+        """Remove the listeners. Calls under way must still be able to finish."""
+
+    def supports_controls(self, route: Route) -> bool:
+        """False sends numbered text, for an adapter or a place where presses cannot work."""
+        return True
+
+    async def complete_route(self, route: Route) -> Route:
+        """Fill in what the asker left out and the platform knows for certain."""
+        return route
+
+    async def admission(self, route: Route, user_id: str) -> Admission:
+        """Report the adapter's own rules, where Hermes applies them only to typed messages."""
+        return Admission.NO_OPINION

@@ -1,0 +1,265 @@
+"""Durations, times and quiet hours, as people write them.
+
+A duration is elapsed time: `1d` is 24 hours, whatever the clocks do. Everything else is read on
+the wall clock of a zone, which is looked up only when the text needs it.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta, tzinfo
+from itertools import islice
+
+from .errors import InvalidInput
+
+Zone = Callable[[], tzinfo]
+
+_MAX_YEARS = 100
+MAX_DURATION_S = _MAX_YEARS * 365 * 86400
+_MAX_CHARACTERS = 80
+_MAX_WORDS = 12
+
+_UNITS_S = {
+    name: seconds
+    for seconds, names in (
+        (1, "s sec secs second seconds"),
+        (60, "m min mins minute minutes"),
+        (3600, "h hr hrs hour hours"),
+        (86400, "d day days"),
+        (604800, "w week weeks"),
+    )
+    for name in names.split()
+}
+_WEEKDAYS = {
+    spelling: number
+    for number, name in enumerate(
+        ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+    )
+    for spelling in (name, name[:3])
+}
+_DAYS_AHEAD = {"today": 0, "tomorrow": 1}
+
+# Compiled on first use, since most commands need only one of them.
+_AMOUNT = r"([0-9]+(?:\.[0-9]+)?) ?([a-z]+) ?"
+_CLOCK = r"([0-9]{1,2})(?::([0-9]{2}))? ?(am|pm)?"
+_ISO_START = r"[0-9]{4}-[0-9]{2}-[0-9]{2}($|[t ])|[0-9]{8}t"
+_AMBIGUOUS_DATE = r"[0-9]{1,2}([/.-])[0-9]{1,2}\1[0-9]{2,4}\b|[0-9]{1,2}/[0-9]{1,2}\b"
+
+_DURATION_HINT = "Write it like 90s, 2m, 3h, 3d, 1w, 1h30m or '2 hours'."
+_ISO_HINT = "Write it in ISO 8601, like 2027-03-04T17:30 or 2027-03-04T17:30+01:00."
+_WHEN_HINT = "Write it like 2h, 17:30, tomorrow, 'tomorrow 9:00', 'friday 5pm' or 2027-03-04T17:30."
+
+
+def is_duration(text: str) -> bool:
+    """Whether `text` has the form of a duration. It may still be out of range."""
+    return _read_duration(_tidy(text)) is not None
+
+
+def parse_duration(value: object, field: str) -> float:
+    """Seconds, from text such as `1h30m` or from a number of seconds."""
+    seconds: float | None = None
+    if isinstance(value, str):
+        seconds = _read_duration(_tidy(value))
+        if seconds is None:
+            _refuse_bare_number(value, field)
+    elif isinstance(value, int | float) and not isinstance(value, bool):
+        seconds = value
+    if seconds is None:
+        raise InvalidInput(f"{field} is not a duration", field=field, hint=_DURATION_HINT)
+    if not 0 < seconds <= MAX_DURATION_S:
+        raise InvalidInput(
+            f"{field} must be longer than zero and at most {_MAX_YEARS} years",
+            field=field,
+            hint=_DURATION_HINT,
+        )
+    return float(seconds)
+
+
+def parse_when(text: str, field: str, now: float, zone: Zone) -> float:
+    """The Unix time that `text` means at `now`. It may be in the past."""
+    words = _tidy(text)
+    if is_duration(words):
+        return now + parse_duration(words, field)
+    if re.match(_ISO_START, words):
+        return parse_iso(text, field, zone)
+    named = _read_day_and_clock(words)
+    if named is None:
+        raise _not_a_time(text, field, _WHEN_HINT)
+    day, clock = named
+    return _next_moment(day, clock, now, zone(), field)
+
+
+def parse_iso(text: str, field: str, zone: Zone) -> float:
+    """The Unix time of an ISO 8601 date or time, in `zone` unless it has an offset."""
+    written = _read_iso(_tidy(text))
+    if written is None:
+        raise _not_a_time(text, field, _ISO_HINT)
+    if not 1970 <= written.year < 9999:
+        raise InvalidInput(f"{field} is out of range", field=field, hint="Check the year.")
+    if written.tzinfo is not None:
+        return written.timestamp()
+    return _real_moments(written.date(), written.time(), zone(), field)[0]
+
+
+def split_when(text: str) -> tuple[str, str]:
+    """The longest time that `text` starts with, and the rest as it was written."""
+    ends = [word.end() for word in islice(re.finditer(r"\S+", text), _MAX_WORDS)]
+    for end in reversed(ends):
+        words = _tidy(text[:end])
+        if is_duration(words) or _read_iso(words) or _read_day_and_clock(words):
+            return text[:end].strip(), text[end:].strip()
+    raise _not_a_time(text[: ends[0]] if ends else "", "when", _WHEN_HINT)
+
+
+@dataclass(frozen=True, slots=True)
+class QuietHours:
+    """A span of each day, from `start` up to but not including `end`. It may cross midnight."""
+
+    start: time
+    end: time
+
+    @classmethod
+    def parse(cls, text: str) -> QuietHours:
+        first, _, second = _tidy(text).replace("\N{EN DASH}", "-").partition("-")
+        start, end = _read_clock(first.strip()), _read_clock(second.strip())
+        if start is None or end is None or start == end:
+            raise InvalidInput(
+                "quiet_hours must be two different times of day",
+                field="quiet_hours",
+                hint='Write it like "22:00-08:00".',
+            )
+        return cls(start, end)
+
+    def hold_until(self, at: float, zone: Zone) -> float:
+        """When the quiet hours that `at` falls in end; `at` itself if it falls in none."""
+        place = zone()
+        local = datetime.fromtimestamp(at, place)
+        if not self._covers(local.time()):
+            return at
+        day = local.date() + timedelta(days=local.time() >= self.end)
+        ends = [moment for moment in _moments(day, self.end, place) if moment > at]
+        # Where the clocks skip the end, it comes as long after the jump as it would have.
+        return ends[0] if ends else datetime.combine(day, self.end, place).timestamp()
+
+    def _covers(self, clock: time) -> bool:
+        if self.start < self.end:
+            return self.start <= clock < self.end
+        return clock >= self.start or clock < self.end
+
+
+def _tidy(text: str) -> str:
+    """`text` in lower case with single spaces; empty if it is too long to be a time."""
+    return " ".join(text.lower().split()) if len(text) <= _MAX_CHARACTERS else ""
+
+
+def _read_duration(words: str) -> float | None:
+    words = words.removeprefix("in ")
+    if not re.fullmatch(f"(?:{_AMOUNT})+", words):
+        return None
+    total, previous_s = 0.0, float("inf")
+    for amount, unit in re.findall(_AMOUNT, words):
+        unit_s = _UNITS_S.get(unit)
+        if unit_s is None or unit_s >= previous_s:
+            return None
+        total, previous_s = total + float(amount) * unit_s, unit_s
+    return total
+
+
+def _read_clock(words: str) -> time | None:
+    match = re.fullmatch(_CLOCK, words)
+    if match is None or not (match[2] or match[3]):
+        return None
+    hour, minute = int(match[1]), int(match[2] or 0)
+    if match[3]:
+        if not 1 <= hour <= 12:
+            return None
+        hour = hour % 12 + (12 if match[3] == "pm" else 0)
+    return time(hour, minute) if hour < 24 and minute < 60 else None
+
+
+def _read_day_and_clock(words: str) -> tuple[str | None, time | None] | None:
+    first, _, rest = words.partition(" ")
+    if first not in _DAYS_AHEAD and first not in _WEEKDAYS:
+        clock = _read_clock(words.removeprefix("at "))
+        return None if clock is None else (None, clock)
+    if not rest:
+        return None if first == "today" else (first, None)
+    clock = _read_clock(rest.removeprefix("at "))
+    return None if clock is None else (first, clock)
+
+
+def _read_iso(words: str) -> datetime | None:
+    if not re.match(_ISO_START, words):
+        return None
+    # Python reads "2027-03-04 10" as ten o'clock, though the 10 may be the start of a sentence.
+    if re.fullmatch(r"\S+ [0-9]+", words):
+        return None
+    try:
+        return datetime.fromisoformat(words.upper())
+    except ValueError:
+        return None
+
+
+def _next_moment(
+    day: str | None, clock: time | None, now: float, place: tzinfo, field: str
+) -> float:
+    local = datetime.fromtimestamp(now, place)
+    if day in _DAYS_AHEAD:
+        ahead = _DAYS_AHEAD[day]
+    else:
+        ahead = 0 if day is None else (_WEEKDAYS[day] - local.weekday()) % 7
+        if ahead == 0:
+            if clock is not None:
+                for moment in _moments(local.date(), clock, place):
+                    if moment > now:
+                        return moment
+            if clock is None or clock <= local.time():
+                ahead = 1 if day is None else 7
+    target = local.date() + timedelta(days=ahead)
+    if clock is None:
+        # Nobody named this time of day, so if the clocks skip it, take the hour after.
+        return datetime.combine(target, local.time().replace(fold=0), place).timestamp()
+    return _real_moments(target, clock, place, field)[0]
+
+
+def _moments(day: date, clock: time, place: tzinfo) -> list[float]:
+    """When the clocks of `place` show this time: once, twice as they go back, or never."""
+    first, second = (
+        datetime.combine(day, clock.replace(fold=fold), place).timestamp() for fold in (0, 1)
+    )
+    return sorted({first, second}) if first <= second else []
+
+
+def _real_moments(day: date, clock: time, place: tzinfo, field: str) -> list[float]:
+    moments = _moments(day, clock, place)
+    if not moments:
+        raise InvalidInput(
+            f"{field} does not exist: the clocks skip {clock:%H:%M} on {day}",
+            field=field,
+            hint="Choose another time, or give it in ISO 8601 with an offset.",
+        )
+    return moments
+
+
+def _refuse_bare_number(text: str, field: str) -> None:
+    number = _tidy(text)
+    if re.fullmatch(r"[0-9]{1,7}(\.[0-9]{1,3})?", number):
+        raise InvalidInput(
+            f"{field} needs a unit",
+            field=field,
+            hint=f"Write {number}s, {number}m, {number}h or {number}d.",
+        )
+
+
+def _not_a_time(text: str, field: str, hint: str) -> InvalidInput:
+    if re.match(_AMBIGUOUS_DATE, _tidy(text)):
+        return InvalidInput(
+            f"{field} is ambiguous: the day and the month could be either way round",
+            field=field,
+            hint=_ISO_HINT,
+        )
+    if hint == _WHEN_HINT:
+        _refuse_bare_number(text, field)
+    return InvalidInput(f"{field} is not a time", field=field, hint=hint)

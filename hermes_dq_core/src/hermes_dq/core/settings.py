@@ -1,0 +1,215 @@
+"""Our settings, and the few of Hermes's that we follow, read from a profile's own files.
+
+Every access sees the files as they are now, so a change needs no restart. YAML is slow to import
+and to parse, so `config.yaml` is parsed only when it could hold the key that is wanted.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import threading
+import time
+from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta, tzinfo
+from pathlib import Path
+
+from .home import process_home
+from .questions.errors import InvalidInput, StoreError
+from .questions.times import MAX_DURATION_S, QuietHours
+
+PLUGIN_ID = "deferred-questions"
+OUR_KEYS = ("plugins", "entries", PLUGIN_ID, "settings")
+SWITCHES = ("enable_tool", "allow_shell", "reply_to_answer")
+NAMES = (*SWITCHES, "extra_platforms", "default_to", "quiet_hours", "retention_days")
+_MAX_DAYS = MAX_DURATION_S // 86400
+
+
+class Settings:
+    """The settings of one profile. A bad value raises `InvalidInput` when it is asked for."""
+
+    def __init__(self, home: Path) -> None:
+        self._home = home
+        self._lock = threading.Lock()
+        self._stamp: tuple[int, ...] | None = None
+        self._source = b""
+        self._uncommented = b""
+        self._document: Mapping[object, object] | None = None
+
+    @property
+    def enable_tool(self) -> bool:
+        return self._ours("enable_tool") is True
+
+    @property
+    def allow_shell(self) -> bool:
+        return self._ours("allow_shell") is True
+
+    @property
+    def reply_to_answer(self) -> bool:
+        return self._ours("reply_to_answer") is True
+
+    @property
+    def extra_platforms(self) -> tuple[str, ...]:
+        names = self._ours("extra_platforms")
+        if names is None:
+            return ()
+        if not isinstance(names, list) or not all(
+            isinstance(name, str) and re.fullmatch(r"[a-z][a-z0-9_]*", name) for name in names
+        ):
+            raise _bad("extra_platforms", "a list of lower-case names", "[zulip, my_chat]")
+        return tuple(names)
+
+    @property
+    def default_to(self) -> str | None:
+        place = self._ours("default_to")
+        if place is None or place == "":
+            return None
+        if not isinstance(place, str) or not re.fullmatch(r"[a-z][a-z0-9_]*(:.+)?", place):
+            raise _bad("default_to", "a platform, or a platform and a chat", '"telegram:123456"')
+        return place
+
+    @property
+    def quiet_hours(self) -> QuietHours | None:
+        span = self._ours("quiet_hours")
+        if span is None or span == "":
+            return None
+        try:
+            return QuietHours.parse(str(span))
+        except InvalidInput:
+            raise _bad("quiet_hours", "two different times of day", '"22:00-08:00"') from None
+
+    @property
+    def retention_days(self) -> float | None:
+        days = self._ours("retention_days")
+        if days is None:
+            return None
+        if isinstance(days, int | float) and days is not True and 0 < days <= _MAX_DAYS:
+            return float(days)
+        raise _bad("retention_days", "a number of days above zero", "90")
+
+    @property
+    def language(self) -> str:
+        """Hermes's display language as a bare code. We may have no wording in it."""
+        name = self.config("display", "language")
+        code = re.split(r"[-_.]", name.strip().lower())[0] if isinstance(name, str) else ""
+        return {"": "en", "english": "en", "russian": "ru", "русский": "ru"}.get(code, code)
+
+    def zone(self) -> tzinfo:
+        """Hermes's time zone, else the system's."""
+        name = self.environment().get("HERMES_TIMEZONE", "").strip() or self.config("timezone")
+        if name is None or not str(name).strip():
+            return _SystemZone()
+        from zoneinfo import ZoneInfo
+
+        try:
+            return ZoneInfo(str(name).strip())
+        except (KeyError, ValueError, OSError):
+            raise InvalidInput(
+                f"Hermes's timezone {str(name)[:60]!r} is not a known time zone",
+                field="timezone",
+                hint="Set HERMES_TIMEZONE, or timezone in config.yaml, like Europe/Berlin.",
+            ) from None
+
+    def config(self, *keys: str) -> object:
+        """The value at this path in `config.yaml`, or None."""
+        with self._lock:
+            self._refresh()
+            if not all(key.encode() in self._uncommented for key in keys):
+                return None
+            if self._document is None:
+                self._document = _parse(self._source)
+            value: object = self._document
+        for key in keys:
+            value = value.get(key) if isinstance(value, Mapping) else None
+        return value
+
+    def environment(self) -> dict[str, str]:
+        """The variables that Hermes has for this profile: its `.env` over the process's own."""
+        # A gateway may serve several profiles, and its variables are those of its own.
+        inherits = "_HERMES_GATEWAY" not in os.environ or process_home().resolve() == self._home
+        return {**(os.environ if inherits else {}), **_read_dotenv(self._home / ".env")}
+
+    def _ours(self, name: str) -> object:
+        return self.config(*OUR_KEYS, name)
+
+    def _refresh(self) -> None:
+        path = self._home / "config.yaml"
+        try:
+            status = path.stat()
+            stamp = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+            # File times are coarse: a second write this soon after may leave them unchanged.
+            is_fresh = abs(time.time() - status.st_mtime) < 2
+            if stamp == self._stamp:
+                return
+            source = path.read_bytes()
+            self._stamp = None if is_fresh else stamp
+        except (FileNotFoundError, NotADirectoryError):
+            self._stamp, source = None, b""
+        except OSError as error:
+            raise StoreError(
+                f"cannot read config.yaml: {error.strerror}",
+                hint="Run this as the user that runs Hermes.",
+            ) from error
+        if source != self._source:
+            self._source, self._document = source, None
+            self._uncommented = re.sub(rb"(?m)^[ \t]*#.*", b"", source)
+
+
+def _bad(name: str, expected: str, example: str) -> InvalidInput:
+    return InvalidInput(
+        f"the setting {name} must be {expected}",
+        field=name,
+        hint=f"In config.yaml, under {'.'.join(OUR_KEYS)}, write it like {name}: {example}.",
+    )
+
+
+def _parse(source: bytes) -> Mapping[object, object]:
+    try:
+        from ruamel.yaml import YAML
+    except ImportError as error:
+        raise StoreError(
+            "cannot read config.yaml without ruamel.yaml", hint="Run: pip install ruamel.yaml"
+        ) from error
+
+    reader = YAML(typ="safe")
+    reader.version = (1, 1)  # As Hermes reads it: `yes` and `on` are true.
+    try:
+        document = reader.load(source)
+    except Exception as error:
+        # The parser's own message quotes the line, which may hold a token.
+        mark = getattr(error, "problem_mark", None)
+        raise InvalidInput(
+            "config.yaml is not valid YAML" + (f" at line {mark.line + 1}" if mark else ""),
+            field="config.yaml",
+            hint="Correct it with: hermes config edit",
+        ) from None
+    return document if isinstance(document, Mapping) else {}
+
+
+def _read_dotenv(path: Path) -> dict[str, str]:
+    try:
+        text = path.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError:
+        return {}
+    line = r"""(?m)^[ \t]*(?:export +)?(\w+)[ \t]*=[ \t]*(?:"(.*?)"|'(.*?)'|(.*?)(?:\s#.*)?$)"""
+    return {name: "".join(value).strip() for name, *value in re.findall(line, text)}
+
+
+class _SystemZone(tzinfo):
+    """The C library's local time. `astimezone()` alone would fix today's offset for all dates."""
+
+    def utcoffset(self, moment: datetime | None) -> timedelta | None:
+        if moment is None:
+            return None
+        whole = moment.replace(microsecond=0, tzinfo=None)
+        return timedelta(seconds=whole.replace(tzinfo=UTC).timestamp() - whole.timestamp())
+
+    def dst(self, moment: datetime | None) -> None:
+        return None
+
+    def tzname(self, moment: datetime | None) -> str | None:
+        return None if moment is None else time.localtime(moment.timestamp()).tm_zone
+
+    def fromutc(self, moment: datetime) -> datetime:
+        local = datetime.fromtimestamp(moment.replace(tzinfo=UTC).timestamp())  # noqa: DTZ006
+        return local.replace(tzinfo=self)

@@ -1,0 +1,52 @@
+"""Questions on LINE: numbered text, with quick replies that type the answer."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from hermes_dq.core import driver
+from hermes_dq.core.driver import hookimpl
+from hermes_dq.line.decode import normalize, read_receipt, resolve
+from hermes_dq.line.render import MAX_LABEL, MAX_QUICK_REPLIES, MAX_TEXT, render_card, text_size
+from hermes_dq.line.transport import RETRY_KEY_LIFETIME_S, LineTransport
+
+_CAPABILITIES = driver.Capabilities(
+    max_text=MAX_TEXT,
+    text_size=text_size,
+    max_buttons=MAX_QUICK_REPLIES,
+    max_options=MAX_QUICK_REPLIES,
+    max_label=MAX_LABEL,
+    dedupe_s=RETRY_KEY_LIFETIME_S,
+    rate=driver.Rate(2000, 1),
+)
+
+
+@hookimpl
+def capabilities(platform: str) -> driver.Capabilities | None:
+    return _CAPABILITIES if platform == "line" else None
+
+
+@hookimpl
+def render(card: driver.Card) -> Sequence[driver.Part] | None:
+    return render_card(card)
+
+
+@hookimpl
+def bind_receipt(sent: driver.Sent) -> driver.Receipt | None:
+    return read_receipt(sent.response)
+
+
+@hookimpl
+def resolve_route(route: driver.Route) -> driver.Route | None:
+    return resolve(route)
+
+
+@hookimpl
+def normalize_message(message: driver.Message) -> driver.Message | None:
+    return normalize(message)
+
+
+@hookimpl
+def open_transport(connection: driver.Connection) -> driver.Transport | None:
+    adapter = connection.adapter
+    return LineTransport(adapter) if LineTransport.fits(adapter) else None

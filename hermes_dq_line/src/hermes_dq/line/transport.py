@@ -1,0 +1,130 @@
+"""Pushing messages with the credentials of Hermes's adapter, under a retry key.
+
+The adapter's own send has no retry key, throws the message id away, and pushes again after a
+failed reply. It holds no connection to borrow: like it, we open one for each request.
+"""
+
+from __future__ import annotations
+
+import json
+import uuid
+from collections.abc import Mapping
+from dataclasses import replace
+from http import HTTPStatus
+from typing import Any
+
+from hermes_dq.core.driver import (
+    Admission,
+    ControlsRefused,
+    MaybePosted,
+    NotPosted,
+    Outgoing,
+    Part,
+    Refused,
+    Route,
+    Transport,
+    TransportError,
+)
+from hermes_dq.line.decode import objects
+from hermes_dq.line.render import message_object
+
+RETRY_KEY_LIFETIME_S = 24 * 3600
+
+_TIMEOUT_S = 15
+_ALLOWLISTS = {"U": "allowed_users", "C": "allowed_groups", "R": "allowed_rooms"}
+
+
+class LineTransport(Transport):
+    def __init__(self, adapter: Any) -> None:
+        self._adapter = adapter
+
+    @staticmethod
+    def fits(adapter: Any) -> bool:
+        return hasattr(adapter, "_client") and hasattr(adapter, "channel_access_token")
+
+    async def send(self, outgoing: Outgoing) -> Any:
+        route, part = outgoing.route, outgoing.part
+        if route.thread_id or route.scope_id or route.parent_chat_id:
+            raise Refused("unsupported_route")  # No answer could come from there.
+        status, body = await self._push(outgoing, part)
+        if status == HTTPStatus.BAD_REQUEST and part.mentions:
+            # One mention of someone who has left the group fails the whole message.
+            status, body = await self._push(outgoing, replace(part, mentions=()))
+        # A conflict says that an earlier try under this key was posted, and names its message.
+        if status in (HTTPStatus.OK, HTTPStatus.CONFLICT):
+            return {"sentMessages": body.get("sentMessages", [])}
+        raise _failure(status, body)
+
+    async def admission(self, route: Route, user_id: str) -> Admission:
+        """The adapter drops all that is said in a chat which is not on its lists."""
+        allowed = getattr(self._adapter, _ALLOWLISTS.get(route.chat_id[:1], "allowed_users"), ())
+        if getattr(self._adapter, "allow_all", False) is True or route.chat_id in allowed:
+            return Admission.NO_OPINION
+        return Admission.REFUSED
+
+    async def _push(self, outgoing: Outgoing, part: Part) -> tuple[int, Mapping[str, Any]]:
+        import aiohttp
+
+        client = self._adapter._client
+        if client is None:
+            raise NotPosted("platform_offline")
+        headers = {
+            "Authorization": f"Bearer {self._adapter.channel_access_token}",
+            "X-Line-Retry-Key": str(uuid.uuid5(uuid.NAMESPACE_OID, outgoing.key)),
+        }
+        request = {"to": outgoing.route.chat_id, "messages": [message_object(part)]}
+        try:
+            async with (
+                _session(client) as session,
+                session.post(
+                    _push_url(client), headers=headers, json=request, allow_redirects=False
+                ) as response,
+            ):
+                return response.status, _read(await response.read())
+        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError):
+            raise NotPosted("platform_offline") from None
+        except (aiohttp.ClientError, TimeoutError):
+            raise MaybePosted from None
+
+
+def _session(client: Any) -> Any:
+    """A session with the same proxy settings as the adapter's own."""
+    import aiohttp
+
+    if hasattr(client, "_session"):
+        return client._session(_TIMEOUT_S)
+    return aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=_TIMEOUT_S), trust_env=True)
+
+
+def _push_url(client: Any) -> str:
+    """Wherever the adapter pushes. Its module is loaded by path, so it has no name to look up."""
+    return str(client.push.__globals__["LINE_PUSH_URL"])
+
+
+def _read(raw: bytes) -> Mapping[str, Any]:
+    try:
+        body = json.loads(raw)
+    except ValueError:
+        return {}
+    return body if isinstance(body, dict) else {}
+
+
+def _failure(status: int, body: Mapping[str, Any]) -> TransportError:
+    # LINE has no error codes. Its messages and `details` are all that tells refusals apart.
+    message = str(body.get("message"))
+    if status == HTTPStatus.TOO_MANY_REQUESTS:
+        if "monthly limit" in message:
+            return Refused("quota_exhausted")
+        return NotPosted("rate_limited", everywhere=True)
+    if status == HTTPStatus.UNAUTHORIZED:
+        return NotPosted("bad_credentials", everywhere=True)
+    if status == HTTPStatus.FORBIDDEN:
+        return Refused("forbidden")
+    if status == HTTPStatus.BAD_REQUEST:
+        if any("quickReply" in str(item.get("property")) for item in objects(body.get("details"))):
+            return ControlsRefused()
+        if "'to'" in message or message.startswith("Failed to send messages"):
+            return Refused("no_such_chat")
+    if 400 <= status < 500 and status != HTTPStatus.REQUEST_TIMEOUT:
+        return Refused("bad_request")
+    return MaybePosted()

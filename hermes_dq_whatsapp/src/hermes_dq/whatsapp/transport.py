@@ -1,0 +1,165 @@
+"""Sending through the HTTP client of Hermes's adapter, one request for each message.
+
+The adapter's own send methods rewrite Markdown, and return a timeout and a refusal alike as a
+string. The Cloud API has no de-duplication key, so telling the two apart is all that keeps a
+card from being posted twice.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from hermes_dq.core.driver import (
+    Admission,
+    ControlsRefused,
+    MaybePosted,
+    NotPosted,
+    Outgoing,
+    Part,
+    Refused,
+    Route,
+    Transport,
+    TransportError,
+)
+from hermes_dq.whatsapp.decode import dig, read_receipt
+from hermes_dq.whatsapp.render import literal
+from hermes_dq.whatsapp.statuses import watching
+
+STATUS_WAIT_S = 5.0
+"""How long an accepted message has to be reported failed before it counts as posted."""
+
+_BORROWED = ("_http_client", "_graph_url", "_access_token")
+_BAD_PAYLOAD = "bad_request"
+
+# Meta's error codes. Any that is missing here may have come after the message was posted.
+_RETRY: dict[int, tuple[str, float | None, bool]] = {
+    # code: reason, pause, whether it holds for every chat
+    4: ("rate_limited", 60, True),
+    80007: ("rate_limited", 60, True),
+    130429: ("rate_limited", 1, True),
+    131048: ("rate_limited", 600, True),
+    131056: ("rate_limited", 6, False),
+    131057: ("platform_offline", 60, True),
+    0: ("bad_credentials", None, True),
+    190: ("bad_credentials", None, True),
+}
+_REFUSALS: dict[int, str] = {
+    131047: "window_closed",
+    **dict.fromkeys((131021, 131026, 131030), "no_such_chat"),
+    **dict.fromkeys((130472, 131049, 131050), "blocked"),
+    **dict.fromkeys((3, 10, *range(200, 300), 131005), "forbidden"),
+    **dict.fromkeys((368, 130497, 131031, 131037, 131042, 131045, 133010), "account_restricted"),
+    **dict.fromkeys((100, 131008, 131009, 131051), _BAD_PAYLOAD),
+}
+
+
+class WhatsAppTransport(Transport):
+    def __init__(self, adapter: Any) -> None:
+        self._adapter = adapter
+
+    @staticmethod
+    def fits(adapter: Any) -> bool:
+        return all(hasattr(adapter, name) for name in _BORROWED)
+
+    async def send(self, outgoing: Outgoing) -> Any:
+        route, part = outgoing.route, outgoing.part
+        _check(route)
+        message = _message(route, part)
+        if outgoing.reply_to:
+            try:
+                return await self._deliver(message | {"context": {"message_id": outgoing.reply_to}})
+            except Refused as refusal:
+                if refusal.reason != _BAD_PAYLOAD:
+                    raise
+        try:
+            return await self._deliver(message)
+        except Refused as refusal:
+            if part.native and refusal.reason == _BAD_PAYLOAD:
+                raise ControlsRefused from None
+            raise
+
+    def supports_controls(self, route: Route) -> bool:
+        # The adapter drops the presses of someone who is paired but on no allowlist.
+        return self._allows("_is_dm_allowed", route.chat_id)
+
+    async def admission(self, route: Route, user_id: str) -> Admission:
+        allowed = self._allows("_is_dm_intake_allowed", user_id)
+        return Admission.NO_OPINION if allowed else Admission.REFUSED
+
+    def _allows(self, check: str, user_id: str) -> bool:
+        ask = getattr(self._adapter, check, None)
+        return ask is not None and ask(user_id) is True
+
+    async def _deliver(self, message: dict[str, Any]) -> Any:
+        with watching(self._adapter) as statuses:
+            response = await self._post(message)
+            receipt = read_receipt(response)
+            if statuses is None or receipt is None:
+                return response
+            status = await statuses.first(receipt.message_ids[0], STATUS_WAIT_S)
+        if dig(status, "status") == "failed":
+            raise _failure(dig(status, "errors", 0, "code")) or Refused("undeliverable")
+        return response
+
+    async def _post(self, message: dict[str, Any]) -> Any:
+        import httpx
+
+        adapter = self._adapter
+        client = adapter._http_client
+        if client is None or client.is_closed:
+            raise NotPosted("platform_offline")
+        try:
+            response = await client.post(
+                adapter._graph_url("messages"),
+                headers={"Authorization": f"Bearer {adapter._access_token}"},
+                json=message,
+            )
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout):
+            raise NotPosted("platform_offline") from None
+        except httpx.HTTPError:
+            raise MaybePosted from None
+        try:
+            body = response.json()
+        except ValueError:
+            body = None
+        if response.is_success:
+            return body
+        if response.is_client_error and (failure := _failure(dig(body, "error", "code"))):
+            raise failure
+        if response.status_code == httpx.codes.TOO_MANY_REQUESTS:
+            raise NotPosted("rate_limited", everywhere=True)
+        raise MaybePosted
+
+
+def _check(route: Route) -> None:
+    """Refuse a place that no answer could come from."""
+    if route.chat_type not in (None, "dm") or any(
+        (route.thread_id, route.scope_id, route.parent_chat_id)
+    ):
+        raise Refused("unsupported_route")
+    # Meta would deliver to "+1 555 0100", but the answer would come from "15550100".
+    if not re.fullmatch("[0-9]+", route.chat_id):
+        raise Refused("no_such_chat")
+
+
+def _message(route: Route, part: Part) -> dict[str, Any]:
+    text = literal(part.text)
+    envelope = {
+        "messaging_product": "whatsapp",
+        "recipient_type": "individual",
+        "to": route.chat_id,
+    }
+    if part.native:
+        interactive = {**part.native, "body": {"text": text}}
+        return {**envelope, "type": "interactive", "interactive": interactive}
+    return {**envelope, "type": "text", "text": {"body": text, "preview_url": False}}
+
+
+def _failure(code: object) -> TransportError | None:
+    if not isinstance(code, int):
+        return None
+    if code in _RETRY:
+        reason, retry_after_s, everywhere = _RETRY[code]
+        return NotPosted(reason, retry_after_s, everywhere=everywhere)
+    return Refused(_REFUSALS[code]) if code in _REFUSALS else None

@@ -1,0 +1,68 @@
+"""Reading python-telegram-bot's objects, by attribute, so that nothing here needs the SDK."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from hermes_dq.core.driver import Message, Press, Receipt, Route, Sent, read_token
+
+GENERAL_TOPIC = "1"
+"""Hermes's name for a forum's General topic. The Bot API knows it only as no topic at all."""
+
+
+def canonical_route(route: Route) -> Route:
+    """A person's chat has the person's id; every other chat has a negative one."""
+    thread_id = None if route.thread_id == GENERAL_TOPIC else route.thread_id
+    if route.chat_id.startswith("-") and route.chat_type in (None, "group", "forum", "channel"):
+        return replace(route, chat_type="group", thread_id=thread_id)
+    if route.chat_id.isdecimal() and route.chat_type in (None, "dm"):
+        return replace(route, chat_type="dm", thread_id=thread_id, dm_user_id=route.chat_id)
+    return route
+
+
+def read_receipt(sent: Sent) -> Receipt | None:
+    message_id = _id(sent.response, "message_id")
+    # Telegram reports id 0 for a message that it has only scheduled.
+    if message_id in (None, "0") or _id(sent.response, "chat", "id") != sent.route.chat_id:
+        return None
+    return Receipt((str(message_id),))
+
+
+def read_press(update: Any) -> Press | None:
+    query = getattr(update, "callback_query", None)
+    action = read_token(getattr(query, "data", None))
+    message: Any = getattr(query, "message", None)
+    user_id, chat_id = _id(query, "from_user", "id"), _id(message, "chat", "id")
+    message_id = _id(message, "message_id")
+    if action is None or user_id is None or chat_id is None or message_id is None:
+        return None
+    chat_type = "dm" if getattr(message.chat, "type", None) == "private" else "group"
+    return Press(
+        action=action,
+        route=Route("telegram", chat_id, chat_type, _topic(message)),
+        user_id=user_id,
+        message_id=message_id,
+        # An InaccessibleMessage has a chat and an id, and says nothing of its topic.
+        omitted=frozenset() if hasattr(message, "is_topic_message") else frozenset({"thread_id"}),
+        event=query,
+    )
+
+
+def with_true_topic(message: Message) -> Message | None:
+    """Hermes takes a reply in a forum's General topic for a topic of its own."""
+    if not hasattr(message.raw, "is_topic_message"):
+        return None
+    return replace(message, route=replace(message.route, thread_id=_topic(message.raw)))
+
+
+def _topic(message: Any) -> str | None:
+    """Outside a topic, `message_thread_id` only names the start of a chain of replies."""
+    in_topic = getattr(message, "is_topic_message", None)
+    return _id(message, "message_thread_id") if in_topic else None
+
+
+def _id(value: Any, *path: str) -> str | None:
+    for name in path:
+        value = getattr(value, name, None)
+    return str(value) if type(value) is int else None

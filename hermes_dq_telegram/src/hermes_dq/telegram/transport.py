@@ -1,0 +1,236 @@
+"""Talking to Telegram through the adapter's bot, past the adapter's own `send` and its retries.
+
+Below the bot, neither python-telegram-bot nor httpx repeats a request, and Hermes moves on to
+another of Telegram's addresses only when it could not connect. So one call is at most one post.
+"""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
+from typing import Any
+from weakref import WeakValueDictionary
+
+import httpx
+
+import telegram
+from hermes_dq.core.driver import (
+    Admission,
+    Connection,
+    ControlsRefused,
+    Edit,
+    MaybePosted,
+    MessageGone,
+    NotPosted,
+    Outgoing,
+    Part,
+    Press,
+    Refused,
+    Reply,
+    Route,
+    Transport,
+    TransportError,
+    clip,
+    read_token,
+)
+from hermes_dq.telegram.decode import GENERAL_TOPIC
+from hermes_dq.telegram.render import MAX_MENTIONS, with_entities
+from telegram import error as errors
+from telegram.ext import ApplicationHandlerStop, CallbackQueryHandler
+
+HANDLER_GROUP = -1
+"""Ahead of Hermes's handlers, which are in group 0 and take every press."""
+MAX_TOAST = 200
+NAME_LOOKUP_S = 3
+
+_REFUSALS = {
+    "chat not found": "no_such_chat",
+    "thread not found": "no_such_thread",
+    "topic_deleted": "no_such_thread",
+    "topic_closed": "thread_closed",
+    "rights": "blocked",
+    "user not found": "no_such_user",
+    "message is not modified": "already_current",
+}
+"""The Bot API tells one 400 from another only by its description."""
+
+
+class TelegramTransport(Transport):
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._handler: Any = CallbackQueryHandler(self._on_press, pattern=read_token)
+        self._application: Any = None
+        self._presses: set[asyncio.Task[None]] = set()
+        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    async def send(self, outgoing: Outgoing) -> telegram.Message:
+        names = await self._names(outgoing.route, outgoing.part.mentions)
+        try:
+            return await self._post(outgoing, names)
+        except Refused as refusal:
+            if not names or refusal.reason != "no_such_user":
+                raise
+        # Nothing was posted, and one responder whom the bot has never met must not stop a card.
+        return await self._post(outgoing, {})
+
+    async def _post(self, outgoing: Outgoing, names: dict[str, str]) -> telegram.Message:
+        route, reply_to = outgoing.route, outgoing.reply_to
+        topic = None if route.thread_id in (None, GENERAL_TOPIC) else route.thread_id
+        if topic and not topic.isdecimal():
+            raise Refused("no_such_thread")
+        invitation = telegram.ForceReply(selective=bool(names)) if outgoing.asks_reply else None
+        pointer = None
+        if reply_to and reply_to.isdecimal():
+            pointer = telegram.ReplyParameters(int(reply_to), allow_sending_without_reply=True)
+        with _sorted_failures():
+            return await self._bot().send_message(
+                chat_id=route.chat_id,
+                message_thread_id=int(topic) if topic else None,
+                reply_parameters=pointer,
+                reply_markup=_keyboard(outgoing.part) or invitation,
+                **_literal(outgoing.part.text, names),
+            )
+
+    async def edit(self, edit: Edit) -> None:
+        if edit.receipt.message_id is None:
+            raise Refused("edit_unsupported")
+        try:
+            with _sorted_failures():
+                await self._bot().edit_message_text(
+                    chat_id=edit.route.chat_id,
+                    message_id=int(edit.receipt.message_id),
+                    reply_markup=_keyboard(edit.part),
+                    **_literal(edit.part.text, {}),
+                )
+        except Refused as refusal:
+            if refusal.reason != "already_current":
+                raise
+
+    async def acknowledge(self, press: Press, reply: Reply) -> bool:
+        try:
+            # A toast fades in seconds; a refusal stays up until it has been read.
+            await self._bot().answer_callback_query(
+                press.event.id, text=clip(reply.text, MAX_TOAST), show_alert=not reply.accepted
+            )
+        except (errors.TelegramError, NotPosted):
+            return reply.accepted
+        return True
+
+    def listen(self) -> None:
+        application = getattr(self._connection.adapter, "_app", None)
+        if application is not None and application is not self._application:
+            self.close()
+            application.add_handler(self._handler, HANDLER_GROUP)
+            self._application = application
+
+    def close(self) -> None:
+        application, self._application = self._application, None
+        if application is not None and HANDLER_GROUP in application.handlers:
+            application.remove_handler(self._handler, HANDLER_GROUP)
+
+    async def admission(self, route: Route, user_id: str) -> Admission:
+        """Apply the adapter's `allow_from` and `allowed_chats`, as to a message from the person."""
+        adapter, direct = self._connection.adapter, route.chat_type == "dm"
+        if not (user_id.isdecimal() and route.chat_id.removeprefix("-").isdecimal()):
+            return Admission.REFUSED
+        chats = adapter._telegram_allowed_chats()
+        if not direct and chats and route.chat_id not in chats:
+            return Admission.REFUSED
+        message = telegram.Message(
+            message_id=0,
+            date=datetime.now(UTC),
+            chat=telegram.Chat(int(route.chat_id), "private" if direct else "supergroup"),
+            from_user=telegram.User(int(user_id), first_name="", is_bot=False),
+        )
+        admitted = adapter._is_user_authorized_from_message(message) is True
+        return Admission.NO_OPINION if admitted else Admission.REFUSED
+
+    async def _on_press(self, update: telegram.Update, context: object) -> None:
+        press = self._connection.decode(update)
+        if press is None:
+            return
+        # The application may take updates one at a time: a slow commit must not hold up the rest.
+        task = asyncio.create_task(self._submit(press))
+        self._presses.add(task)
+        task.add_done_callback(self._presses.discard)
+        raise ApplicationHandlerStop
+
+    async def _submit(self, press: Press) -> None:
+        """One person's presses count in the order made, or Done could overtake a tick."""
+        async with self._turns.setdefault(press.user_id, asyncio.Lock()):
+            await self._connection.submit(press)
+
+    async def _names(self, route: Route, user_ids: tuple[str, ...]) -> dict[str, str]:
+        """What to write for each mention: the first name if Telegram tells it, else the id."""
+        names = {user_id: user_id for user_id in user_ids[:MAX_MENTIONS] if user_id.isdecimal()}
+
+        async def look_up(user_id: str) -> None:
+            with suppress(Exception):
+                async with asyncio.timeout(NAME_LOOKUP_S):
+                    member = await self._bot().get_chat_member(route.chat_id, int(user_id))
+                names[user_id] = member.user.first_name
+
+        await asyncio.gather(*map(look_up, names))
+        return names
+
+    def _bot(self) -> telegram.Bot:
+        bot: telegram.Bot | None = getattr(self._connection.adapter, "_bot", None)
+        if bot is None:
+            raise NotPosted("platform_offline")
+        return bot
+
+
+def _literal(text: str, names: dict[str, str]) -> dict[str, Any]:
+    text, entities = with_entities(text, names)
+    return {
+        "text": text,
+        "entities": telegram.MessageEntity.de_list(entities),
+        "parse_mode": None,
+        "link_preview_options": telegram.LinkPreviewOptions(is_disabled=True),
+    }
+
+
+def _keyboard(part: Part) -> telegram.InlineKeyboardMarkup | None:
+    return telegram.InlineKeyboardMarkup.de_json(dict(part.native)) if part.native else None
+
+
+@contextmanager
+def _sorted_failures() -> Iterator[None]:
+    try:
+        yield
+    except errors.TelegramError as error:
+        # The SDK's message can hold the bot's token, so it does not travel on as a cause.
+        raise _sort_failure(error) from None
+
+
+def _sort_failure(error: errors.TelegramError) -> TransportError:
+    if isinstance(error, errors.RetryAfter):
+        wait = error.retry_after
+        seconds = wait.total_seconds() if isinstance(wait, timedelta) else wait
+        return NotPosted("rate_limited", seconds)
+    if isinstance(error, errors.BadRequest):
+        return _sort_bad_request(error.message.lower())
+    if isinstance(error, errors.Forbidden):
+        return Refused("blocked")
+    if isinstance(error, errors.ChatMigrated):
+        return Refused("chat_migrated")
+    if isinstance(error, errors.InvalidToken) or _never_left(error.__cause__):
+        return NotPosted("platform_offline", everywhere=True)
+    return MaybePosted()
+
+
+def _sort_bad_request(description: str) -> Refused:
+    if "message to edit not found" in description or "message_id_invalid" in description:
+        return MessageGone()
+    if any(word in description for word in ("button", "keyboard", "markup")):
+        return ControlsRefused()
+    reasons = (reason for words, reason in _REFUSALS.items() if words in description)
+    return Refused(next(reasons, "rejected"))
+
+
+def _never_left(cause: BaseException | None) -> bool:
+    if isinstance(cause, RuntimeError):
+        return "not initialized" in str(cause)  # The adapter has shut its client down.
+    return isinstance(cause, httpx.ConnectError | httpx.ConnectTimeout | httpx.PoolTimeout)

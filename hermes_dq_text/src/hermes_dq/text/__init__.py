@@ -1,0 +1,55 @@
+"""Numbered text, answered by typing: for platforms with no driver, and cards too big for one."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from hermes_dq.core.driver import (
+    Capabilities,
+    Card,
+    Connection,
+    Part,
+    Rate,
+    Receipt,
+    Route,
+    Sent,
+    Transport,
+    hookimpl,
+)
+from hermes_dq.text.decode import canonical_route
+from hermes_dq.text.platforms import traits_of
+from hermes_dq.text.render import numbered_text, sent_size
+from hermes_dq.text.transport import AdapterTransport
+
+
+@hookimpl(trylast=True)
+def capabilities(platform: str) -> Capabilities:
+    traits = traits_of(platform)
+    return Capabilities(
+        max_text=traits.max_text,
+        text_size=partial(sent_size, traits),
+        can_edit=traits.can_edit,
+        takes_replies=traits.takes_replies,
+        chat_rates=(Rate(3, 3),),
+    )
+
+
+@hookimpl(trylast=True)
+def render(card: Card, limits: Capabilities) -> list[Part]:
+    return numbered_text(card, limits)
+
+
+@hookimpl(trylast=True)
+def bind_receipt(sent: Sent) -> Receipt | None:
+    # A response that another driver could not read ends up here too, and confirms nothing.
+    return sent.response if isinstance(sent.response, Receipt) else None
+
+
+@hookimpl(trylast=True)
+def resolve_route(route: Route) -> Route | None:
+    return canonical_route(route)
+
+
+@hookimpl(trylast=True)
+def open_transport(connection: Connection) -> Transport:
+    return AdapterTransport(connection.adapter, traits_of(connection.platform))

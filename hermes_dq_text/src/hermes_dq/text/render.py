@@ -1,0 +1,56 @@
+"""A card as numbered text, and text in the form that an adapter will leave alone."""
+
+from __future__ import annotations
+
+import re
+
+from hermes_dq.core.driver import Capabilities, Card, Part, split_text, utf16_units
+from hermes_dq.text.platforms import Markup, Traits
+
+_JOINER = "\u2060"
+"""Invisible, and enough to keep a parser from recognizing the word that it is put into."""
+
+_LINE_BREAK = re.compile(r"\r\n?")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
+_ACTIVE = re.compile(
+    r"""
+    (?<![^\W_])@(?=[\w&!])      # @all, @room, <@U123>, but no email address
+    | @(?=everyone|here)        # Discord finds these even inside a word
+    | <(?=!|at\b|users/)        # <!channel>, <at user_id="all">, <users/all>
+    | \[(?=(?:id|club)\d+\|)    # [id1|name]
+    | MEDIA(?=:)                # Hermes's order to attach a file
+    """,
+    re.VERBOSE,
+)
+_FENCE = re.compile(r"`(?=``)")
+
+
+def numbered_text(card: Card, limits: Capabilities) -> list[Part]:
+    *leading, last = split_text(card.text(), limits.max_text, limits.text_size)
+    return [*map(Part, leading), Part(last, mentions=card.mentions)]
+
+
+def content_of(traits: Traits, text: str, mentions: tuple[str, ...] = ()) -> str:
+    """What to hand to the adapter so that people see `text`, and only `mentions` are pinged."""
+    text = _printable(text)
+    if traits.markup is not Markup.NONE:
+        text = _ACTIVE.sub(rf"\g<0>{_JOINER}", text)
+    if traits.markup is Markup.FENCED:
+        text = f"```\n{_FENCE.sub(f'`{_JOINER}', text)}\n```"
+    if traits.mention is None or not mentions:
+        return text
+    return _printable(" ".join(map(traits.mention.format, mentions))) + "\n" + text
+
+
+def sent_size(traits: Traits, text: str) -> int:
+    content = content_of(traits, text)
+    return utf16_units(content) + traits.line_cost * content.count("\n")
+
+
+def _printable(text: str) -> str:
+    """Show control characters as their symbols: on IRC, a raw one can start a new command."""
+    return _CONTROL.sub(_symbol, _LINE_BREAK.sub("\n", text))
+
+
+def _symbol(control: re.Match[str]) -> str:
+    return chr(0x2400 + min(ord(control[0]), 0x21))

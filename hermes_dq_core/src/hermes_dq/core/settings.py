@@ -171,7 +171,7 @@ def _parse(source: bytes) -> Mapping[object, object]:
             "cannot read config.yaml without ruamel.yaml", hint="Run: pip install ruamel.yaml"
         ) from error
 
-    reader = YAML(typ="safe")
+    reader = YAML(typ="safe", pure=True)
     reader.version = (1, 1)  # As Hermes reads it: `yes` and `on` are true.
     try:
         document = reader.load(source)

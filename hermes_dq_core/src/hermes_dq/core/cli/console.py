@@ -1,0 +1,129 @@
+"""What a verb works with: its profile, and the two output streams.
+
+Stdout carries only the result, so that `$(...)` never captures a remark or an error as an answer.
+"""
+
+from __future__ import annotations
+
+import io
+import json
+import re
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hermes_dq.core.home import find_home
+from hermes_dq.core.questions.errors import Error, InvalidInput, StoreError
+
+from .terminal import UNSAFE, columns_of, printable, styled
+
+if TYPE_CHECKING:
+    from hermes_dq.core.desk import Desk
+
+    from .table import Column
+
+
+class Console:
+    def __init__(self, program: str, home: Path | None) -> None:
+        self.program = program
+        self.verb = ""
+        self.profile: str | None = None
+        self.json = False
+        """Whether the result, or the failure, is printed as an envelope."""
+        self.flags: Mapping[str, str] = {}
+        self._home = home
+        self._is_mid_line = False
+        # Cron jobs and services often run with an ASCII locale, or with a stream closed.
+        sys.stdout, sys.stderr = sys.stdout or io.StringIO(), sys.stderr or io.StringIO()
+        self.is_terminal = sys.stdout.isatty()
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            encoding = None if self.is_terminal else "utf-8"
+            sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
+
+    @cached_property
+    def home(self) -> Path:
+        return self._home if self._home and self.profile is None else find_home(self.profile)
+
+    @cached_property
+    def desk(self) -> Desk:
+        from hermes_dq.core.desk import Desk
+
+        return Desk(self.home)
+
+    def print(self, text: str) -> None:
+        """Write a line of the result: exactly as it is, unless a terminal would act on it."""
+        sys.stdout.write((printable(text) if self.is_terminal else text) + "\n")
+
+    def note(self, text: str) -> None:
+        """Tell the person something that is not the result."""
+        with suppress(OSError):
+            print(printable(text), file=sys.stderr, flush=True)
+
+    def result(self, value: object, text: str | None = None) -> None:
+        """Print `value` in the envelope, or `text` if there is one and JSON was not asked for."""
+        if self.json or text is None:
+            sys.stdout.write(_json({"ok": True, "result": value}) + "\n")
+        else:
+            self.print(text)
+
+    def results(self, values: Iterable[object]) -> None:
+        """Print an envelope that holds a list, without holding the list in memory."""
+        for value in values:
+            start = ", " if self._is_mid_line else '{"ok": true, "result": ['
+            sys.stdout.write(start + _json(value))
+            self._is_mid_line = True
+        if self._is_mid_line:
+            sys.stdout.write("]}\n")
+            self._is_mid_line = False
+        else:
+            self.result([])
+
+    def table(self, columns: Sequence[Column], rows: Iterable[Sequence[object]]) -> None:
+        from .table import table_lines
+
+        lines = table_lines(columns, rows, columns_of(sys.stdout))
+        sys.stdout.write(styled(next(lines), "bold", sys.stdout) + "\n")
+        for line in lines:
+            sys.stdout.write(line + "\n")
+
+    def fail(self, error: Error) -> None:
+        field = self._flag_for(error.field)
+        enveloped = self.json and not self._is_mid_line
+        if enveloped:
+            failure = {"ok": False, "error": error.message, "field": field, "hint": error.hint}
+            sys.stdout.write(_json(failure) + "\n")
+        if not enveloped or isinstance(error, StoreError):
+            message = error.message
+            if error.field and field and field != error.field:
+                message = re.sub(rf"^{re.escape(error.field)}(?= )", lambda _: field, message)
+            if field and field not in message:
+                message = f"{field}: {message}"
+            speaker = f"{self.program} {self.verb}".strip()
+            self.note(f"{speaker}: {message.rstrip('.')}. {error.hint or ''}".rstrip())
+
+    def _flag_for(self, field: str | None) -> str | None:
+        if field is None:
+            return None
+        return {"profile": "--profile", **self.flags}.get(re.split(r"[\[.]", field)[0], field)
+
+
+def read_input(path: str, flag: str, limit: int) -> bytes:
+    """The bytes of a file, or of stdin for `-`. One more than `limit` shows that it is too long."""
+    try:
+        if path == "-":
+            return sys.stdin.buffer.read(limit + 1) if sys.stdin else b""
+        with Path(path).open("rb") as file:
+            return file.read(limit + 1)
+    except OSError as error:
+        raise InvalidInput(
+            str(error), field=flag, hint="Give a file that can be read, or - for stdin."
+        ) from error
+
+
+def _json(value: object) -> str:
+    is_unicode = (sys.stdout.encoding or "utf-8").lower().startswith("utf")
+    text = json.dumps(value, ensure_ascii=not is_unicode)
+    return re.sub(UNSAFE, lambda found: f"\\u{ord(found[0]):04x}", text)

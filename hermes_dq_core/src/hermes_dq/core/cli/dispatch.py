@@ -1,0 +1,88 @@
+"""From the words of a command line to an exit code, never by way of a traceback."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+
+from hermes_dq.core.questions.errors import Error, InvalidInput, StoreError, WaitTimeout
+
+from . import exits
+from .console import Console
+from .parsing import Parser, overview, take_common_flags, unknown_verb
+from .verbs import VERBS
+
+
+def dispatch(program: str, argv: Sequence[str], home: Path | None = None) -> int:
+    console = Console(program, home)
+    try:
+        code = _run(console, argv)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return exits.INTERRUPTED
+    except OSError as error:
+        _abandon_stdout()
+        if isinstance(error, BrokenPipeError):
+            return exits.BROKEN_PIPE
+        console.note(f"{program}: cannot write the output: {error.strerror}.")
+        return exits.FAILED
+    return code
+
+
+def _run(console: Console, argv: Sequence[str]) -> int:
+    try:
+        return _run_verb(console, argv)
+    except SystemExit as stop:  # How argparse ends after --help or a usage error.
+        return int(stop.code or 0)
+    except BrokenPipeError:
+        raise
+    except Error as error:
+        failure = error
+    except Exception as error:
+        failure = StoreError(
+            f"{type(error).__name__}: {error}", hint=f"`{console.program} doctor` may say more."
+        )
+    console.fail(failure)
+    if isinstance(failure, WaitTimeout):
+        return exits.TIMED_OUT
+    return exits.INVALID if isinstance(failure, InvalidInput) else exits.FAILED
+
+
+def _run_verb(console: Console, argv: Sequence[str]) -> int:
+    words, console.profile, console.json = take_common_flags(console.program, argv)
+    if words[:1] == ["help"]:
+        words = [*words[1:2], "--help"]
+    if not words or words[0] in ("-h", "--help"):
+        print(overview(console.program), file=sys.stdout if words else sys.stderr)
+        return exits.DONE if words else exits.INVALID
+    if words[0] == "--version":
+        from hermes_dq.core import __version__
+
+        console.print(f"hermes-dq {__version__}")
+        return exits.DONE
+    if words[0] not in VERBS:
+        unknown_verb(console.program, words[0])
+
+    module, summary = VERBS[words[0]]
+    verb = import_module(module)
+    console.verb, console.flags = words[0], getattr(verb, "FLAGS", {})
+    parser = Parser(
+        prog=f"{console.program} {words[0]}",
+        description=summary,
+        epilog="examples:" + "".join(f"\n  {console.program} {line}" for line in verb.EXAMPLES),
+    )
+    verb.configure(parser)
+    args = parser.parse_words(words[1:])
+    if os.name != "posix":
+        raise StoreError("this system is not supported", hint="Use Linux, macOS or WSL.")
+    return int(verb.run(args, console))
+
+
+def _abandon_stdout() -> None:
+    """Python flushes stdout once more as it exits, and would print that failure too."""
+    with suppress(OSError, ValueError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,22 @@
+"""`request`: ask a question that is written out in full."""
+
+from __future__ import annotations
+
+import argparse
+
+from hermes_dq.core.cli import exits
+from hermes_dq.core.cli.console import Console, read_input
+from hermes_dq.core.questions.document import MAX_BYTES, read_request
+
+EXAMPLES = ("request --json-file question.json", "request --json-file - < question.json")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json-file", required=True, metavar="F", help="the request; - is stdin")
+
+
+def run(args: argparse.Namespace, console: Console) -> int:
+    console.json = True
+    fields = read_request(read_input(args.json_file, "--json-file", MAX_BYTES))
+    console.result(console.desk.request(fields))
+    return exits.DONE

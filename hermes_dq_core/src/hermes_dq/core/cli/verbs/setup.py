@@ -1,0 +1,54 @@
+"""`setup`: what to do once, after installing."""
+
+from __future__ import annotations
+
+import argparse
+import os
+
+from hermes_dq.core.cli import exits
+from hermes_dq.core.cli.chats import Chat, known_chats
+from hermes_dq.core.cli.console import Console
+from hermes_dq.core.cli.launcher import install_launcher, is_directory_install, launcher_path
+from hermes_dq.core.cli.terminal import one_line
+
+EXAMPLES = ("setup",)
+
+_SHOWN_CHATS = 30
+_LAUNCHER = {
+    "written": "Installed {path}.",
+    "current": "{path} is up to date.",
+    "taken": "Left {path} alone: setup did not write it. Move it away, and run setup again.",
+    "packaged": "hermes-dq came with the package, so it needs no launcher.",
+}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    """It takes no arguments."""
+
+
+def run(args: argparse.Namespace, console: Console) -> int:
+    chats = known_chats(console.home)
+    state = install_launcher() if is_directory_install() else "packaged"
+    path = launcher_path()
+    lines = [_LAUNCHER[state].format(path=path)]
+    if state in ("written", "current") and str(path.parent) not in os.get_exec_path():
+        lines.append('Its folder is not on your PATH. Add: export PATH="$HOME/.local/bin:$PATH"')
+    console.result(
+        {
+            "launcher": {"state": state, "path": None if state == "packaged" else str(path)},
+            "chats": [{"name": chat.name, "flags": chat.flags} for chat in chats],
+        },
+        "\n".join([*lines, "", *_chat_lines(chats)]),
+    )
+    return exits.FAILED if state == "taken" else exits.DONE
+
+
+def _chat_lines(chats: list[Chat]) -> list[str]:
+    if not chats:
+        return ["Hermes knows no chat yet. Send it /sethome in the chat that you want asked."]
+    lines = ["Chats that Hermes knows:"]
+    for chat in chats[:_SHOWN_CHATS]:
+        lines += [f"  # {one_line(chat.name)}", f"  {one_line(chat.line)}"]
+    if len(chats) > _SHOWN_CHATS:
+        lines.append(f"  # and {len(chats) - _SHOWN_CHATS} more, which --json lists")
+    return [*lines, "", f'Try: hermes-dq ask "Tea?" Yes No --wait {one_line(chats[0].line)}']

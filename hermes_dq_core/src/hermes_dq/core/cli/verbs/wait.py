@@ -1,0 +1,28 @@
+"""`wait`: block until a question closes."""
+
+from __future__ import annotations
+
+import argparse
+
+from hermes_dq.core.cli.answers import await_answer, check_required, labels_of
+from hermes_dq.core.cli.console import Console
+from hermes_dq.core.questions.errors import NotFound
+from hermes_dq.core.questions.times import parse_duration
+
+EXAMPLES = ("wait 4821", "wait 4821 --timeout 10m --require Deploy && ./deploy")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("id", metavar="ID", help="the question's id, or the code on its card")
+    parser.add_argument("--timeout", metavar="D", help="give up after this long, with exit 124")
+    parser.add_argument("--require", metavar="LABEL", help="exit 0 only for this option")
+
+
+def run(args: argparse.Namespace, console: Console) -> int:
+    timeout_s = None if args.timeout is None else parse_duration(args.timeout, "--timeout")
+    question = console.desk.get(args.id)
+    if question is None:
+        raise NotFound("no question has this id", field="id", hint=f"See `{console.program} list`.")
+    if "request" in question:
+        check_required(args.require, labels_of(question))
+    return await_answer(console, question, args.require, timeout_s)

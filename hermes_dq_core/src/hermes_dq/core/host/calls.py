@@ -1,0 +1,25 @@
+"""What a feature's tool or slash command is told about its caller."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hermes_dq.core.questions.origin import Origin
+
+if TYPE_CHECKING:
+    from hermes_dq.core.engine.engine import Engine
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    home: Path
+    origin: Origin | None
+    """`None` in the terminal and in cron. Its `user_id` is empty for an anonymous sender."""
+    engine: Engine | None
+    """`None` outside the gateway."""
+
+
+CommandHandler = Callable[[str, Call], Awaitable[str | None]]

@@ -1,0 +1,185 @@
+"""Picks answers and our slash commands out of the gateway's messages.
+
+Hermes offers a message to plugins only while its session is idle, so `BusyLink` stands in front
+of the handler that gets it otherwise. Both run before Hermes has authorized the sender, and for
+every message: one that is not ours costs microseconds and no I/O.
+"""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Awaitable, Callable, Mapping
+from contextvars import ContextVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from hermes_dq.core.host.calls import Call, CommandHandler
+from hermes_dq.core.host.generation import find_runner
+from hermes_dq.core.host.sources import origin_of, route_of, split_by_sender
+from hermes_dq.core.questions.errors import Error
+from hermes_dq.core.settings import PLUGIN_ID
+
+if TYPE_CHECKING:
+    from hermes_dq.core.host.profile import Profile
+
+log = logging.getLogger(__name__)
+
+CommandEntry = Callable[[str], Awaitable[str | None]]
+
+WRITTEN = ("text", "command")
+"""The types of message that can answer. A voice note or a caption never does."""
+
+_command_event: ContextVar[Any] = ContextVar("hermes_dq_command_event", default=None)
+
+
+class Intake:
+    def __init__(self, profiles: Mapping[Path, Profile], active_home: Callable[[], Path]) -> None:
+        self._profiles = profiles
+        self._active_home = active_home
+        self._commands: dict[str, tuple[CommandHandler, CommandEntry]] = {}
+
+    def add_command(self, name: str, handler: CommandHandler) -> CommandEntry:
+        """Returns what Hermes is to call, with the arguments alone, when the session is idle."""
+
+        async def entry(arguments: str) -> str | None:
+            event = _command_event.get()
+            if event is None and find_runner() is None:
+                return await _run(handler, arguments, Call(self._active_home(), None, None))
+            profile = event and self._profile_of(event.source)
+            if not profile or not profile.owns(event.source):
+                return f"/{name} is not available in this chat."
+            await self._serve(profile, event, name, arguments)
+            return None
+
+        self._commands[name] = (handler, entry)
+        return entry
+
+    def before_dispatch(self, event: Any, **_: object) -> dict[str, str] | None:
+        """The hook `pre_gateway_dispatch`."""
+        _command_event.set(event if (event.text or "").startswith("/") else None)
+        profile = self._profile_of(event.source)
+        if profile is not None and _take_answers(profile, event):
+            return {"action": "skip", "reason": PLUGIN_ID}
+        return None
+
+    async def while_busy(self, profile: Profile, event: Any) -> bool:
+        """True if the event was ours, so that it neither interrupts the turn nor follows it."""
+        if event.internal:
+            return profile.turn_away(event)
+        if _take_answers(profile, event):
+            return True
+        name = (event.get_command() or "").replace("_", "-") if event.text else ""
+        if name not in self._commands or not profile.run(self._is_registered, name):
+            return False
+        if not profile.owns(event.source) or not profile.admits(event.source):
+            return False
+        await self._serve(profile, event, name, event.get_command_args().strip())
+        return True
+
+    def _profile_of(self, source: Any) -> Profile | None:
+        for profile in self._profiles.values():
+            if source.profile == profile.name if source.profile else profile.is_primary:
+                return profile
+        return None
+
+    def _is_registered(self, name: str) -> bool:
+        """The last plugin to register a name has it."""
+        from hermes_cli.plugins import get_plugin_command_handler
+
+        return get_plugin_command_handler(name) is self._commands[name][1]
+
+    async def _serve(self, profile: Profile, event: Any, name: str, arguments: str) -> None:
+        from gateway.platforms.base import _reply_anchor_for_event
+
+        source, runner = event.source, profile.runner
+        call = Call(profile.home, origin_of(source), profile.engine)
+        denial = runner._check_slash_access(source, name)
+        if reply := denial or await _run(self._commands[name][0], arguments, call):
+            anchor = _reply_anchor_for_event(event)
+            await profile.adapters[source.platform.value]._send_with_retry(
+                chat_id=source.chat_id,
+                content=reply,
+                reply_to=anchor,
+                metadata=runner._thread_metadata_for_source(source, anchor),
+            )
+
+
+class BusyLink:
+    """An adapter's handler for busy sessions: ours first, then the one that it had.
+
+    Another plugin may chain in front of it, after which it cannot be taken out. So an adapter
+    gets one link for life, and each load points it at itself.
+    """
+
+    def __init__(self, following: Any) -> None:
+        self.target: tuple[Profile, Intake] | None = None
+        self._following = following
+
+    @classmethod
+    def install(cls, adapter: Any, profile: Profile, intake: Intake) -> None:
+        link = getattr(adapter, "_hermes_dq_link", None)
+        # The second case: the gateway has put its own handler back.
+        if link is None or adapter._busy_session_handler == link._following:
+            link = adapter._hermes_dq_link = cls(adapter._busy_session_handler)
+            adapter.set_busy_session_handler(link)
+        link.target = (profile, intake)
+
+    @staticmethod
+    def remove(adapter: Any, profile: Profile) -> None:
+        link = getattr(adapter, "_hermes_dq_link", None)
+        if link and link.target and link.target[0] is profile:
+            link.target = None
+
+    async def __call__(self, event: Any, session_key: str) -> bool:
+        if self.target is not None:
+            profile, intake = self.target
+            try:
+                if await intake.while_busy(profile, event):
+                    return True
+            except Exception as error:
+                log.error("Could not examine a message: %s", type(error).__name__)
+        return bool(self._following and await self._following(event, session_key))
+
+
+def _take_answers(profile: Profile, event: Any) -> bool:
+    """Hand the engine what is ours in a message. True if nothing is left for Hermes."""
+    from hermes_dq.core.driver.inbound import Message
+
+    source = event.source
+    if event.internal or not source.user_id or event.media_urls:
+        return False
+    if event.message_type.value not in WRITTEN:
+        return False
+    text, appended = split_by_sender(profile.adapters.get(source.platform.value), event)
+    claim = profile.engine.claim(
+        Message(
+            route=route_of(source),
+            user_id=str(source.user_id),
+            text=text,
+            message_id=event.message_id,
+            reply_to_id=event.reply_to_message_id,
+            aliases=(str(source.user_id_alt),) if source.user_id_alt else (),
+            raw=event.raw_message,
+        )
+    )
+    if claim is None or not profile.owns(source):
+        return False
+    # A stranger's text gets what Hermes gives any stranger, and so reveals nothing.
+    if not claim.is_press and not profile.admits(source):
+        return False
+    profile.run(profile.engine.take, claim)
+    if rest := "\n".join(filter(None, (claim.rest, appended))):
+        # In place, so that an event that Hermes queues and offers again is not taken twice.
+        event.text = rest
+    return not rest
+
+
+async def _run(handler: CommandHandler, arguments: str, call: Call) -> str | None:
+    """Never raise: Hermes would pass the command on to the model."""
+    try:
+        return await handler(arguments, call)
+    except Error as error:
+        return str(error).replace(str(call.home), "HERMES_HOME")
+    except Exception as error:
+        log.error("A command failed: %s", type(error).__name__)
+        return "That did not work. Run `hermes-dq doctor` where Hermes is installed."

@@ -1,0 +1,218 @@
+"""One profile inside the gateway: its engine, its adapters, and the `Host` that joins them."""
+
+from __future__ import annotations
+
+import asyncio
+import contextvars
+import inspect
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from hermes_dq.core.engine.engine import Engine
+from hermes_dq.core.engine.ports import NotAdmitted, Sighting
+from hermes_dq.core.host.generation import Generation
+from hermes_dq.core.host.sources import build_source, route_of, session_sources
+from hermes_dq.core.questions.origin import Origin
+from hermes_dq.core.questions.route import Route
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+QUESTION_KEY = "deferred_question_id"
+
+
+class Profile:
+    def __init__(
+        self, runner: Any, generation: Generation, home: Path, name: str, look: Callable[[], None]
+    ) -> None:
+        """`look` asks for the adapters to be checked again."""
+        self.runner = runner
+        self.home = home
+        self.name = name
+        self.is_primary = home == generation.primary_home()
+        self.adapters: dict[str, Any] = {}
+        self._generation = generation
+        self._look = look
+        self._resuming: dict[str, bool] = {}
+        self._context = contextvars.Context().run(self._scoped_context)
+        self.engine = self.run(Engine, home, self)
+        self.engine.host_facts.update(generation=generation.label, version=_hermes_version())
+
+    def run(self, function: Callable[..., T], *args: Any) -> T:
+        """Call in this profile's context, which any task that the call spawns inherits.
+
+        The caller's own context may belong to another profile, or to someone's turn.
+        """
+        return self._context.copy().run(function, *args)
+
+    def listed_adapters(self) -> dict[str, Any]:
+        """The adapters that the gateway counts as connected for this profile."""
+        runner = self.runner
+        listed = runner.adapters if self.is_primary else runner._profile_adapters.get(self.name, {})
+        return {platform.value: adapter for platform, adapter in listed.items()}
+
+    def is_ready(self, platform: str) -> bool:
+        adapter = self.adapters.get(platform)
+        return (
+            adapter is not None
+            and adapter is self.listed_adapters().get(platform)
+            and bool(adapter.is_connected)
+            # A secondary profile's pairings are loaded at the very end of start-up.
+            and (self.is_primary or bool(self.runner._running))
+            and not self.runner._draining
+        )
+
+    def owns(self, source: Any) -> bool:
+        """Whether a message came to this profile through its own adapter."""
+        adapter = self.adapters.get(source.platform.value)
+        return adapter is not None and self._generation.place(
+            self.runner, adapter, source, self.name
+        )
+
+    def admits(self, source: Any) -> bool:
+        """Whether the gateway lets in the sender of a message that this profile `owns`."""
+        try:
+            return self._generation.admits(self.runner, source, self.home) is True
+        except Exception as error:
+            log.warning("Hermes's authorization check failed: %s", type(error).__name__)
+            return False
+
+    def turn_away(self, event: Any) -> bool:
+        """Take back a resume of ours that found its session busy after all."""
+        question_id = (event.metadata or {}).get(QUESTION_KEY)
+        if question_id not in self._resuming:
+            return False
+        self._resuming[question_id] = False
+        return True
+
+    def is_online(self, platform: str) -> bool:
+        if self.is_ready(platform):
+            return True
+        if platform in self.adapters:
+            self._look()
+        return False
+
+    async def authorizes(self, route: Route, user_ids: Sequence[str], *, by_role: bool) -> bool:
+        adapter = self.adapters.get(route.platform)
+        if adapter is None:
+            return False
+
+        def check(user_id: str) -> bool:
+            source = build_source(adapter, route, user_id, role_authorized=by_role)
+            return self.owns(source) and self.admits(source) and _passes_policy(adapter, source)
+
+        # Allowlists and pairings are files.
+        return await asyncio.to_thread(self.run, any, map(check, user_ids))
+
+    async def home_channel(self, platform: str | None) -> Sighting | None:
+        return await asyncio.to_thread(self.run, self._find_home_channel, platform)
+
+    async def sightings(self, platform: str, chat_id: str) -> Sequence[Sighting]:
+        await asyncio.to_thread(self.runner.session_store.list_sessions)  # Loads them.
+        return [Sighting(route_of(s), s.user_id) for s in self._sessions(platform, chat_id)]
+
+    def is_busy(self, origin: Origin) -> bool:
+        adapter = self.adapters.get(origin.route.platform)
+        if adapter is None:
+            return False
+        source = self._source_for(adapter, origin, by_role=False)
+        self.owns(source)
+        key = self._generation.session_key(adapter, source)
+        return (
+            bool(self.runner._startup_restore_in_progress)
+            or (key in adapter._active_sessions and not adapter._session_task_is_stale(key))
+            or self.runner._session_key_for_source(source) in self.runner._running_agents
+        )
+
+    async def resume(self, origin: Origin, text: str, question_id: str, *, by_role: bool) -> None:
+        if not self.is_online(origin.route.platform) or self.is_busy(origin):
+            raise NotAdmitted
+        adapter = self.adapters[origin.route.platform]
+        source = self._source_for(adapter, origin, by_role=by_role)
+        if not self.owns(source):
+            raise NotAdmitted
+        metadata = {
+            "gateway_session_key": self.runner._session_key_for_source(source),
+            QUESTION_KEY: question_id,
+        }
+        self._resuming[question_id] = True
+        try:
+            await self._generation.admit(adapter, source, text, metadata)
+        finally:
+            admitted = self._resuming.pop(question_id)
+        if not admitted:
+            raise NotAdmitted
+
+    def _scoped_context(self) -> contextvars.Context:
+        with self._generation.scope(self.runner, self.home):
+            return contextvars.copy_context()
+
+    def _sessions(self, platform: str, chat_id: str) -> list[Any]:
+        def is_ours(source: Any) -> bool:
+            return bool(source.profile == self.name) if source.profile else self.is_primary
+
+        return list(filter(is_ours, session_sources(self.runner, platform, chat_id)))
+
+    def _source_for(self, adapter: Any, origin: Origin, *, by_role: bool) -> Any:
+        """Spell the origin as its session does, since the session's key is made of that."""
+        route = origin.route
+        sessions = self._sessions(route.platform, route.chat_id)
+        here = [s for s in sessions if (s.thread_id or None) == route.thread_id]
+        theirs = [s for s in here if origin.user_id in (s.user_id, s.user_id_alt)]
+        names: dict[str, Any] = {}
+        if known := next(iter(theirs or here), None):
+            route = replace(route_of(known), scope_id=route.scope_id or known.scope_id)
+            fields = ["chat_name", "chat_topic", "chat_id_alt"]
+            fields += ["user_name", "user_id_alt"] if theirs else []
+            names = {field: getattr(known, field) for field in fields}
+        return build_source(adapter, route, origin.user_id, role_authorized=by_role, **names)
+
+    def _find_home_channel(self, wanted: str | None) -> Sighting | None:
+        from gateway.config import load_gateway_config
+
+        config = self.runner.config if self.is_primary else load_gateway_config()
+        for platform, settings in config.platforms.items():
+            name = platform.value
+            if not settings.enabled or wanted not in (None, name):
+                continue
+            if channel := settings.home_channel:
+                scope_id = getattr(channel, "scope_id", None)
+                route = Route(name, str(channel.chat_id), None, channel.thread_id, scope_id)
+                return Sighting(route, getattr(channel, "user_id", None))
+            if chat_id := _home_channel_variable(name):
+                return Sighting(Route(name, chat_id))
+        return None
+
+
+def _passes_policy(adapter: Any, source: Any) -> bool:
+    """Apply the allowlist of an adapter that keeps its own.
+
+    The gateway waves through whoever such an adapter has let in, and nobody has let in a
+    recipient or a presser.
+    """
+    if not adapter.enforces_own_access_policy:
+        return True
+    if source.chat_type == "dm":
+        name, ids = "_is_dm_intake_allowed", [source.user_id]
+    else:
+        name, ids = "_is_group_allowed", [source.chat_id, source.user_id]
+    # One adapter keeps its checks on a policy object, under public names.
+    check = getattr(adapter, name, None) or getattr(adapter._access_policy, name.lstrip("_"))
+    return check(*ids[: len(inspect.signature(check).parameters)]) is True
+
+
+def _home_channel_variable(platform: str) -> str | None:
+    """Hermes 0.19 leaves some plugin platforms' home channels out of its configuration."""
+    from agent.secret_scope import get_secret
+
+    return str(get_secret(f"{platform.upper()}_HOME_CHANNEL") or "").strip() or None
+
+
+def _hermes_version() -> str:
+    import hermes_cli
+
+    return str(getattr(hermes_cli, "__version__", "unknown"))

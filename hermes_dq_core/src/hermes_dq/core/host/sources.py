@@ -1,0 +1,103 @@
+"""Between Hermes's sources and events, and our routes, origins and messages."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from hermes_dq.core.host.generation import find_runner
+from hermes_dq.core.questions.origin import Origin
+from hermes_dq.core.questions.route import Route
+
+TERMINALS = frozenset({"", "local", "cli", "tui", "desktop", "cron"})
+
+
+def route_of(source: Any) -> Route:
+    return Route(
+        source.platform.value,
+        str(source.chat_id),
+        source.chat_type,
+        source.thread_id or None,
+        source.scope_id or None,
+        source.parent_chat_id or None,
+    )
+
+
+def origin_of(source: Any) -> Origin:
+    return Origin(route_of(source), str(source.user_id or ""))
+
+
+def build_source(adapter: Any, route: Route, user_id: str, **more: Any) -> Any:
+    """The source that a message from this person in this place would have."""
+    return adapter.build_source(
+        chat_id=route.chat_id,
+        # Not knowing the type must never earn the looser rules that a group can have.
+        chat_type=route.chat_type or "dm",
+        user_id=user_id,
+        thread_id=route.thread_id,
+        scope_id=route.scope_id,
+        parent_chat_id=route.parent_chat_id,
+        **more,
+    )
+
+
+def split_by_sender(adapter: Any, event: Any) -> tuple[str, str]:
+    """The text that the event's sender wrote for certain, and what was appended to it.
+
+    Hermes joins quick messages of one session into one event under the first sender's name. In
+    a session that people share, the later ones may be anyone's. The raw message is the first.
+    """
+    text, source, raw = event.text or "", event.source, event.raw_message
+    if "\n" not in text or adapter is None or not _is_shared(source, adapter.config.extra):
+        return text, ""
+    if isinstance(raw, Mapping):
+        first = raw.get("body")
+    else:
+        first = getattr(raw, "text", None) or getattr(raw, "content", None)
+    if not isinstance(first, str):
+        return text, ""  # Only the platform's driver can read this one.
+    written = Counter(line.strip() for line in first.split("\n"))
+    lines = text.split("\n")
+    for count, line in enumerate(map(str.strip, lines)):
+        if count and not written[line]:
+            return "\n".join(lines[:count]), "\n".join(lines[count:])
+        written[line] -= bool(written[line])
+    return text, ""
+
+
+def _is_shared(source: Any, settings: Mapping[str, Any]) -> bool:
+    if source.chat_type == "dm":
+        return False
+    if source.thread_id and not settings.get("thread_sessions_per_user", False):
+        return True
+    return not settings.get("group_sessions_per_user", True)
+
+
+def session_sources(runner: Any, platform: str, chat_id: str) -> Iterator[Any]:
+    """The source of each session that the gateway has loaded for a chat, of any profile."""
+    for entry in list(runner.session_store._entries.values()):
+        source = entry.origin
+        if source and str(source.chat_id) == chat_id and source.platform.value == platform:
+            yield source
+
+
+def turn_origin() -> Origin | None:
+    """The chat and person of the turn that is calling a tool."""
+    from gateway.session_context import get_session_env
+
+    def read(name: str) -> str | None:
+        return get_session_env(f"HERMES_SESSION_{name}") or None
+
+    platform, chat_id = read("PLATFORM") or "", read("CHAT_ID")
+    if platform in TERMINALS or chat_id is None:
+        return None
+    kind, scope, parent = read("CHAT_TYPE"), read("SCOPE_ID"), read("PARENT_CHAT_ID")
+    if kind is None and (runner := find_runner()):
+        # Hermes 0.19 keeps these with the session only.
+        entry = runner.session_store._entries.get(read("KEY"))
+        if entry and entry.origin:
+            known = route_of(entry.origin)
+            kind, scope, parent = known.chat_type, known.scope_id, known.parent_chat_id
+    route = Route(platform, chat_id, kind, read("THREAD_ID"), scope, parent)
+    return Origin(route, read("USER_ID") or "")

@@ -1,0 +1,9 @@
+name: deferred-questions
+version: 0.1.0
+description: Ask a person a question in chat, and keep it until they answer or it expires.
+python_dependencies:
+  - "pluggy>=1.5,<2"
+provides_tools:
+  - deferred_questions
+provides_hooks:
+  - pre_gateway_dispatch

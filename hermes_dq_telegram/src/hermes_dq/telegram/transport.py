@@ -224,10 +224,12 @@ def _sort_failure(error: errors.TelegramError) -> TransportError:
 def _sort_bad_request(description: str) -> Refused:
     if "message to edit not found" in description or "message_id_invalid" in description:
         return MessageGone()
+    for words, reason in _REFUSALS.items():
+        if words in description:
+            return Refused(reason)
     if any(word in description for word in ("button", "keyboard", "markup")):
         return ControlsRefused()
-    reasons = (reason for words, reason in _REFUSALS.items() if words in description)
-    return Refused(next(reasons, "rejected"))
+    return Refused("rejected")
 
 
 def _never_left(cause: BaseException | None) -> bool:

@@ -1,0 +1,10 @@
+"""The contract kit: subclass `DriverContract`, give it a `StandIn`, and run pytest."""
+
+import pytest
+
+pytest.register_assert_rewrite(f"{__name__}.chat", f"{__name__}.contract")
+
+from hermes_dq.core.testing.contract import DriverContract  # noqa: E402
+from hermes_dq.core.testing.standin import Control, Fault, Shown, StandIn  # noqa: E402
+
+__all__ = ["Control", "DriverContract", "Fault", "Shown", "StandIn"]

@@ -1,0 +1,118 @@
+"""The cards and texts that the contract tries on every driver."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from hermes_dq.core.driver import ActionKind, Button, Card, Choice, Route
+from hermes_dq.core.questions.actions import make_token
+
+QUESTION_ID = "0123456789abcdef0123456789abcdef"
+CODE = "4821"
+RESULT = "Answered: Deploy"
+
+MARKUP = (
+    "*a* **b** _c_ __d__ ~e~ ~~f~~ ||g||",
+    "`h` ```i``` [j](https://example.com/k)",
+    "<b>l</b> &amp; & < > \\* \\ {m} %s :smile:",
+    "# n",
+    "> o",
+    "- p",
+    "rm *.tmp *.log",
+    "\U0001f680 \U0001f469\u200d\U0001f4bb e\u0301 שלום مرحبا",
+)
+MARKUP_LABELS = ("*a* _b_ `c`", "<d> &amp; [e]", "\U0001f680 שלום")
+PINGS = (
+    "@everyone @here @all @channel @room @someone_else",
+    "<!channel> <!here> <!everyone> <@U0STRANGER> <@900900900> <@&900900901>",
+    '<at user_id="all">all</at> <at id=all></at> <users/all> [id900900900|you]',
+    "@stranger:example.com",
+)
+NOT_TOKENS = (
+    "approve:once:17",
+    "dq:",
+    f"dq:{QUESTION_ID}:0",
+    f"dq:{QUESTION_ID}:1:2",
+    f"xdq:{QUESTION_ID}:1",
+    f"dq:{QUESTION_ID[:-1]}:1",
+)
+GARBAGE: tuple[object, ...] = (
+    None,
+    0,
+    "",
+    b"\xff",
+    [],
+    {},
+    object(),
+    make_token(QUESTION_ID, 1),
+    dict.fromkeys(("data", "payload", "actions", "message", "user", "event", "action", "type")),
+    {"data": [1], "payload": "{", "actions": [None], "message": 1, "event": [], "action": "x"},
+)
+
+
+def open_card(
+    route: Route,
+    labels: Sequence[str] = ("Deploy", "Hold"),
+    *,
+    question: str = "Deploy 4.2 to production?",
+    description: str | None = None,
+) -> Card:
+    choices = tuple(
+        Choice(
+            position=position,
+            label=label,
+            token=make_token(QUESTION_ID, position),
+            line=f"{position}. {label}" + (f": {description}" if description else ""),
+            typed=f"dq {CODE} {position}",
+            description=description,
+        )
+        for position, label in enumerate(labels, 1)
+    )
+    return Card(
+        question_id=QUESTION_ID,
+        code=CODE,
+        route=route,
+        question=question,
+        is_open=True,
+        choices=choices,
+        status=(f"Code {CODE}. Closes Friday at 17:00.",),
+        how_to_type=(f"To answer, send: dq {CODE} NUMBER",),
+        menu_label="Choose",
+    )
+
+
+def in_russian(route: Route) -> Card:
+    card = open_card(route, ("Выпустить", "Подождать"), question="Выпускаем версию 4.2?")
+    return replace(
+        card,
+        status=(f"Код {CODE}. Закроется в пятницу в 17:00.",),
+        how_to_type=(f"Чтобы ответить, отправьте: dq {CODE} НОМЕР",),
+        menu_label="Выбрать",
+    )
+
+
+def numbered_labels(count: int, width: int = 0) -> list[str]:
+    return [f"Plan {number:03}".ljust(width, "x") for number in range(1, count + 1)]
+
+
+def with_other(card: Card) -> Card:
+    return replace(card, other=Button("Other…", make_token(QUESTION_ID, ActionKind.ASK_TO_TYPE)))
+
+
+def multi_select(card: Card, *ticked: int) -> Card:
+    choices = tuple(replace(choice, selected=choice.position in ticked) for choice in card.choices)
+    labels = ", ".join(choice.label for choice in choices if choice.selected)
+    return replace(
+        card,
+        multi_select=True,
+        choices=choices,
+        done=Button("Done", make_token(QUESTION_ID, ActionKind.SUBMIT)),
+        status=(*card.status, f"Selected: {labels or 'nothing yet'}"),
+    )
+
+
+def closed(card: Card, result: str = RESULT) -> Card:
+    return replace(
+        card, is_open=False, other=None, done=None, status=(result,), how_to_type=(), mentions=()
+    )

@@ -1,0 +1,83 @@
+"""Questions on Discord: buttons, select menus and a modal for free text."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from hermes_dq.core.driver import (
+    Capabilities,
+    Card,
+    Connection,
+    FreeText,
+    Inbound,
+    Message,
+    Part,
+    Press,
+    Rate,
+    Receipt,
+    Route,
+    Sent,
+    Transport,
+    hookimpl,
+)
+from hermes_dq.discord.decode import canonical, read_press, read_receipt, typed_message
+from hermes_dq.discord.render import (
+    MAX_BUTTONS,
+    MAX_OPTIONS,
+    MAX_TEXT,
+    WHOLE_LABEL,
+    escaped_size,
+    render_card,
+)
+from hermes_dq.discord.transport import DiscordTransport
+
+_CAPABILITIES = Capabilities(
+    max_text=MAX_TEXT,
+    text_size=escaped_size,
+    max_buttons=MAX_BUTTONS,
+    max_options=MAX_OPTIONS,
+    max_label=WHOLE_LABEL,
+    can_edit=True,
+    multi_select=True,
+    free_text=FreeText.FORM,
+    # Discord keeps a nonce for "a few minutes"; this and one request's timeout stay under two.
+    dedupe_s=90,
+    # Half of the bot's global limit, which Hermes's own messages share.
+    rate=Rate(25, 1),
+    chat_rates=(Rate(5, 5),),
+)
+
+
+@hookimpl
+def capabilities(platform: str) -> Capabilities | None:
+    return _CAPABILITIES if platform == "discord" else None
+
+
+@hookimpl
+def render(card: Card) -> Sequence[Part] | None:
+    return render_card(card)
+
+
+@hookimpl
+def bind_receipt(sent: Sent) -> Receipt | None:
+    return read_receipt(sent)
+
+
+@hookimpl
+def decode_callback(inbound: Inbound) -> Press | None:
+    return read_press(inbound.platform, inbound.event)
+
+
+@hookimpl
+def resolve_route(route: Route) -> Route:
+    return canonical(route)
+
+
+@hookimpl
+def normalize_message(message: Message) -> Message | None:
+    return typed_message(message)
+
+
+@hookimpl
+def open_transport(connection: Connection) -> Transport:
+    return DiscordTransport(connection)

@@ -1,0 +1,73 @@
+"""Questions on Slack: Block Kit buttons, menus, checkboxes and a modal for free text."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from hermes_dq.core.driver import (
+    Capabilities,
+    Card,
+    Connection,
+    FreeText,
+    Inbound,
+    Message,
+    Part,
+    Press,
+    Rate,
+    Receipt,
+    Route,
+    Sent,
+    Transport,
+    hookimpl,
+)
+from hermes_dq.slack.decode import canonical, read_press, read_receipt, typed_message
+from hermes_dq.slack.render import MAX_BUTTONS, MAX_OPTIONS, MAX_TEXT, WHOLE_LABEL, render_card
+from hermes_dq.slack.transport import SlackTransport
+
+_CAPABILITIES = Capabilities(
+    max_text=MAX_TEXT,
+    max_buttons=MAX_BUTTONS,
+    max_options=MAX_OPTIONS,
+    max_label=WHOLE_LABEL,
+    can_edit=True,
+    multi_select=True,
+    free_text=FreeText.FORM,
+    rate=Rate(5, 1),
+    # Slack's "Rate limits": a message a second in each channel, with short bursts allowed.
+    chat_rates=(Rate(4, 4),),
+)
+
+
+@hookimpl
+def capabilities(platform: str) -> Capabilities | None:
+    return _CAPABILITIES if platform == "slack" else None
+
+
+@hookimpl
+def render(card: Card) -> Sequence[Part] | None:
+    return render_card(card)
+
+
+@hookimpl
+def bind_receipt(sent: Sent) -> Receipt | None:
+    return read_receipt(sent)
+
+
+@hookimpl
+def decode_callback(inbound: Inbound) -> Press | None:
+    return read_press(inbound.platform, inbound.event)
+
+
+@hookimpl
+def resolve_route(route: Route) -> Route:
+    return canonical(route)
+
+
+@hookimpl
+def normalize_message(message: Message) -> Message | None:
+    return typed_message(message)
+
+
+@hookimpl
+def open_transport(connection: Connection) -> Transport:
+    return SlackTransport(connection)

@@ -1,0 +1,237 @@
+"""Slack's Web API and Socket Mode, through the clients of Hermes's adapter.
+
+Every call uses the client of the route's own workspace. The adapter's way of choosing one falls
+back to its first workspace, so it is never asked.
+"""
+
+from __future__ import annotations
+
+import copy
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from typing import Any
+
+from hermes_dq.core.driver import (
+    ActionKind,
+    Admission,
+    Connection,
+    ControlsRefused,
+    Edit,
+    MaybePosted,
+    MessageGone,
+    NotPosted,
+    Outgoing,
+    Part,
+    Press,
+    Refused,
+    Reply,
+    Route,
+    Transport,
+    TransportError,
+)
+from hermes_dq.slack.render import FORM_ID, PREFIX, form_view, message_fields
+
+_REFUSALS = {
+    "channel_not_found": "no_such_chat",
+    "is_archived": "no_such_chat",
+    "team_not_found": "no_such_chat",
+    "thread_not_found": "no_such_thread",
+    "cannot_reply_to_message": "no_such_thread",
+    "restricted_action_non_threadable_channel": "no_such_thread",
+    "restricted_action_thread_locked": "no_such_thread",
+    "not_in_channel": "blocked",
+    "access_denied": "blocked",
+    "ekm_access_denied": "blocked",
+    "messages_tab_disabled": "blocked",
+    "missing_scope": "blocked",
+    "no_permission": "blocked",
+    "restricted_action": "blocked",
+    "restricted_action_read_only_channel": "blocked",
+    "restricted_action_thread_only_channel": "blocked",
+    "team_access_not_granted": "blocked",
+    "cant_update_message": "edit_forbidden",
+    "edit_window_closed": "edit_forbidden",
+    "invalid_arguments": "rejected",
+    "msg_too_long": "rejected",
+    "no_text": "rejected",
+}
+_BAD_BLOCKS = {"invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long"}
+_BAD_TOKEN = {"account_inactive", "invalid_auth", "not_authed", "token_expired", "token_revoked"}
+_TOO_FAST = {"rate_limited", "ratelimited"}
+
+
+class SlackTransport(Transport):
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._adapter = connection.adapter
+        self._app: Any = None
+        self._listeners: list[Any] = []
+
+    async def send(self, outgoing: Outgoing) -> Any:
+        route = outgoing.route
+        try:
+            # Slack has no replies: a message points at another by going into its thread.
+            return await self._post(outgoing, route.thread_id or outgoing.reply_to)
+        except Refused as refusal:
+            if refusal.reason != "no_such_thread" or route.thread_id or not outgoing.reply_to:
+                raise
+        return await self._post(outgoing, None)
+
+    async def edit(self, edit: Edit) -> None:
+        fields = message_fields(edit.part, ping=False)
+        await self._call(
+            edit.route,
+            "chat_update",
+            channel=edit.route.chat_id,
+            ts=edit.receipt.message_id,
+            **fields,
+        )
+
+    async def acknowledge(self, press: Press, reply: Reply) -> bool:
+        if reply.accepted and press.action.kind is ActionKind.SELECT:
+            return True
+        route = press.route
+        try:
+            if reply.form:
+                view = form_view(reply.form, press)
+                trigger_id = press.event.get("trigger_id")
+                await self._call(route, "views_open", trigger_id=trigger_id, view=view)
+            else:
+                await self._call(
+                    route,
+                    "chat_postEphemeral",
+                    channel=route.chat_id,
+                    thread_ts=route.thread_id,
+                    user=press.user_id,
+                    **message_fields(Part(reply.text)),
+                )
+        except TransportError:
+            return False
+        return True
+
+    def listen(self) -> None:
+        app = self._adapter._app
+        if app is None or app is self._app:
+            return
+        self.close()
+        others = len(app._async_listeners)
+        app.action(re.compile(f"^{PREFIX}"), matchers=[self._is_ours])(self._on_press)
+        app.view(FORM_ID, matchers=[self._is_ours])(self._on_press)
+        self._app, self._listeners = app, app._async_listeners[others:]
+
+    def close(self) -> None:
+        app, self._app = self._app, None
+        if app is not None:
+            # Bolt cannot remove a listener. The list is replaced, not changed, since a dispatch
+            # under way may be walking it.
+            kept = [each for each in app._async_listeners if each not in self._listeners]
+            app._async_listeners, self._listeners = kept, []
+
+    async def complete_route(self, route: Route) -> Route:
+        if route.scope_id is None:
+            route = replace(route, scope_id=await self._find_workspace(route))
+        if route.chat_type == "dm" and route.dm_user_id is None:
+            chat = await self._describe(route)
+            route = replace(route, dm_user_id=chat.get("user") if chat else None)
+        return route
+
+    async def admission(self, route: Route, user_id: str) -> Admission:
+        adapter = self._adapter
+        # Older Hermes has neither ignored channels nor a switch for direct messages.
+        if hasattr(adapter, "_is_ignored_channel") and adapter._is_ignored_channel(route.chat_id):
+            return Admission.REFUSED
+        if route.chat_type == "dm":
+            is_shut = hasattr(adapter, "_slack_disable_dms") and adapter._slack_disable_dms()
+        else:
+            allowed = adapter._slack_allowed_channels()
+            is_shut = bool(allowed) and route.chat_id not in allowed
+        return Admission.REFUSED if is_shut else Admission.NO_OPINION
+
+    async def _is_ours(self, body: dict[str, Any]) -> bool:
+        return self._connection.decode(body) is not None
+
+    async def _on_press(self, ack: Callable[[], Awaitable[Any]], body: dict[str, Any]) -> None:
+        await ack()  # Slack allows 3 s, and this shows the person nothing.
+        if press := self._connection.decode(body):
+            await self._connection.submit(press)
+
+    async def _post(self, outgoing: Outgoing, thread_ts: str | None) -> Any:
+        response = await self._call(
+            outgoing.route,
+            "chat_postMessage",
+            channel=outgoing.route.chat_id,
+            thread_ts=thread_ts,
+            mrkdwn=False,
+            unfurl_links=False,
+            unfurl_media=False,
+            **message_fields(outgoing.part),
+        )
+        # In a channel, the adapter hears a reply with no mention only in threads that it knows
+        # the bot to have written in.
+        heard, root = self._adapter._bot_message_ts, thread_ts or response.get("ts")
+        if root and len(heard) < self._adapter._BOT_TS_MAX:
+            heard.add(root)
+        return response
+
+    async def _find_workspace(self, route: Route) -> str | None:
+        """The only workspace, or the only one that knows the chat."""
+        workspaces: list[str] = list(self._clients())
+        if len(workspaces) > 1:
+            workspaces = [
+                each for each in workspaces if await self._describe(replace(route, scope_id=each))
+            ]
+        return workspaces[0] if len(workspaces) == 1 else None
+
+    async def _describe(self, route: Route) -> Any:
+        try:
+            response = await self._call(route, "conversations_info", channel=route.chat_id)
+        except Refused:
+            return None
+        except MaybePosted:
+            raise NotPosted("platform_offline") from None
+        return response.get("channel")
+
+    def _clients(self) -> dict[str, Any]:
+        # While it connects, the adapter holds only some of its workspaces.
+        if not self._adapter.is_connected:
+            raise NotPosted("platform_offline")
+        return dict(self._adapter._team_clients)
+
+    async def _call(self, route: Route, method: str, **arguments: Any) -> Any:
+        """Make one request, once."""
+        import aiohttp
+        from slack_sdk.errors import SlackApiError
+
+        client = copy.copy(self._clients().get(route.scope_id or ""))
+        if client is None:
+            raise Refused("no_such_workspace" if route.scope_id else "scope_needed")
+        # By default the SDK sends again after a dropped connection, which can post twice.
+        client.retry_handlers = []
+        try:
+            response = await getattr(client, method)(**arguments)
+        except SlackApiError as error:
+            raise _failure(error.response, len(arguments.get("blocks", ())) > 1) from None
+        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError):
+            raise NotPosted("platform_offline") from None
+        except (aiohttp.ClientError, OSError, ValueError):
+            raise MaybePosted from None
+        if not isinstance(response.data, dict):
+            raise MaybePosted
+        return response.data
+
+
+def _failure(response: Any, has_controls: bool) -> TransportError:
+    """Sort an error reply. A code that is not listed here may follow a post."""
+    data = getattr(response, "data", None)
+    code = str(data.get("error")) if isinstance(data, dict) else ""
+    if code in _TOO_FAST or getattr(response, "status_code", None) == 429:
+        wait = str(response.headers.get("Retry-After", ""))
+        return NotPosted("rate_limited", float(wait) if wait.isdecimal() else None)
+    if code in _BAD_TOKEN:
+        return NotPosted("bad_credentials")
+    if code in _BAD_BLOCKS:
+        return ControlsRefused() if has_controls else Refused("rejected")
+    if code == "message_not_found":
+        return MessageGone()
+    return Refused(_REFUSALS[code]) if code in _REFUSALS else MaybePosted()

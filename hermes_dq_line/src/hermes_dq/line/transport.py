@@ -126,5 +126,5 @@ def _failure(status: int, body: Mapping[str, Any]) -> TransportError:
         if "'to'" in message or message.startswith("Failed to send messages"):
             return Refused("no_such_chat")
     if 400 <= status < 500 and status != HTTPStatus.REQUEST_TIMEOUT:
-        return Refused("bad_request")
+        return Refused("rejected")
     return MaybePosted()

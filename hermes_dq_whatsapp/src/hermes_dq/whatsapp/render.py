@@ -76,9 +76,10 @@ def _is_title(label: str, limit: int) -> bool:
 
 def _shorten(text: str, limit: int) -> str:
     """One line without markup, which WhatsApp refuses on a button."""
-    if _MARKUP.search(text):
-        text = _MARKERS.sub(" ", text).lstrip("-> \t")
-    return clip(" ".join(text.split()), limit)
+    words = text.split()
+    if _MARKUP.search(" ".join(words)):
+        words = _MARKERS.sub(" ", text).split()
+    return clip(" ".join(words), limit)
 
 
 def _texts(card: Card, *, listed: bool) -> list[str]:

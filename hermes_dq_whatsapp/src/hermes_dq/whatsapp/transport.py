@@ -30,7 +30,7 @@ STATUS_WAIT_S = 5.0
 """How long an accepted message has to be reported failed before it counts as posted."""
 
 _BORROWED = ("_http_client", "_graph_url", "_access_token")
-_BAD_PAYLOAD = "bad_request"
+_BAD_PAYLOAD = "rejected"
 
 # Meta's error codes. Any that is missing here may have come after the message was posted.
 _RETRY: dict[int, tuple[str, float | None, bool]] = {

@@ -18,6 +18,8 @@ class Message:
     text: str
     message_id: str | None = None
     reply_to_id: str | None = None
+    thread_root_id: str | None = None
+    """The message that the thread hangs from, where the thread has another id of its own."""
     aliases: tuple[str, ...] = ()
     """Other ids that the platform gives for the same person."""
     raw: Any = None

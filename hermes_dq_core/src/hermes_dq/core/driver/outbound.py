@@ -54,6 +54,8 @@ class Receipt:
     """The driver's own JSON. It may be empty: a press can supply a missing receipt."""
     version: int = 1
     """Of the layout of `data`. Receipts outlive upgrades of the driver."""
+    chat_id: str | None = None
+    """The chat that it landed in, where the route addressed a person instead."""
 
     @property
     def message_id(self) -> str | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from typing import Any
@@ -75,6 +75,9 @@ class Transport(ABC):
         """Fill in what the asker left out and the platform knows for certain."""
         return route
 
-    async def admission(self, route: Route, user_id: str) -> Admission:
-        """Report the adapter's own rules, where Hermes applies them only to typed messages."""
+    async def admission(self, route: Route, user_ids: Sequence[str]) -> Admission:
+        """Report the adapter's own rules, where Hermes applies them only to typed messages.
+
+        `user_ids` are one person's id and then any aliases.
+        """
         return Admission.NO_OPINION

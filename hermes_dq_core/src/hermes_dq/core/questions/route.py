@@ -57,17 +57,17 @@ def is_same_place(card: Route, seen: Route, omitted: Collection[str] = ()) -> bo
 
 
 def is_typed_at(
-    card: Route, card_message_id: str | None, seen: Route, message_id: str | None
+    card: Route, seen: Route, anchors: Collection[str | None], thread_root_id: str | None = None
 ) -> bool:
     """Whether a message was typed in the card's own chat, or in a thread on the card.
 
-    A thread that hangs from a message takes that message's id. So a thread named after the
-    typed message was opened for it, and one named after the card is on the card. Either stands
-    for the chat around it; any other thread is another place.
+    `anchors` are the ids of the card and of the typed message. A thread that hangs from either
+    stands for the chat around it; any other thread is another place. Unless its root is given,
+    a thread is taken to be named after the message that it hangs from.
     """
     if is_same_place(card, seen):
         return True
-    if seen.thread_id is None or seen.thread_id not in (card_message_id, message_id):
+    if seen.thread_id is None or (thread_root_id or seen.thread_id) not in anchors:
         return False
     if seen.parent_chat_id is None:
         return is_same_place(card, replace(seen, thread_id=None))

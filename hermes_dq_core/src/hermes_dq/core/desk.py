@@ -1,0 +1,316 @@
+"""Asking, reading and cancelling, from any process and with or without a gateway.
+
+The command line, the tool and the dashboard all go through `Desk`; `Client` is its public face.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import heapq
+import re
+import sqlite3
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing as closed_after
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from hermes_dq.core import views, wakeup
+from hermes_dq.core.home import profile_name, store_folder
+from hermes_dq.core.legacy.routes import PLATFORMS, check_route, read_target
+from hermes_dq.core.questions import checks
+from hermes_dq.core.questions.errors import InvalidInput, NotFound, WaitTimeout
+from hermes_dq.core.questions.origin import Origin
+from hermes_dq.core.questions.request import canonical_json
+from hermes_dq.core.questions.route import Route
+from hermes_dq.core.questions.schedule import Schedule, plan, step_fields
+from hermes_dq.core.questions.states import STATES
+from hermes_dq.core.questions.validation import validate
+from hermes_dq.core.settings import Settings
+from hermes_dq.core.store import closing, intake, listing, records
+from hermes_dq.core.store.database import Store, Transaction
+from hermes_dq.core.store.records import Record
+from hermes_dq.core.views import View
+
+if TYPE_CHECKING:
+    from hermes_dq.core.driver import Part
+
+MAX_LIMIT = 200
+WATCH_RECHECK_S = 5.0
+UNSERVED_RECHECK_S = 0.5
+WORKER_GRACE_S = 2.0
+"""How long a waiter leaves an overdue question to the worker, who knows best who was listening."""
+
+
+def check_ref(ref: object) -> str:
+    """A long id or a code."""
+    text = str(ref) if type(ref) is int and 0 < ref < 10**15 else ref
+    if isinstance(text, str) and (records.is_long_id(text) or re.fullmatch(r"[0-9]{4,15}", text)):
+        return text
+    raise InvalidInput(
+        "invalid question ID", field="id", hint="Give its 32-character id, or the code on its card."
+    )
+
+
+def _not_found(ref: str) -> NotFound:
+    kind = "id" if records.is_long_id(ref) else "code"
+    return NotFound(
+        f"no question has the {kind} {ref}", field="id", hint="`list` shows those that exist."
+    )
+
+
+def _sha256(value: object) -> str:
+    return hashlib.sha256(canonical_json(value).encode()).hexdigest()
+
+
+class Desk:
+    """One profile's questions. With a `viewer`, only those asked in or from that chat exist."""
+
+    def __init__(self, home: Path, clock: Callable[[], float] = time.time) -> None:
+        self.home = home.resolve()
+        self.settings = Settings(self.home)
+        self.store = Store(
+            store_folder(self.home), clock=clock, is_served=self.wake, adopt=self._adopt
+        )
+        self.identity = {"profile": profile_name(self.home), "profile_home": str(self.home)}
+
+    def request(self, given: object, *, origin: Origin | None = None) -> View:
+        return self._store(given, short=False, renew=False, origin=origin)
+
+    def ask(self, given: object, *, renew: bool = False, origin: Origin | None = None) -> View:
+        return self._store(given, short=True, renew=renew, origin=origin)
+
+    def preview(self, given: object) -> Sequence[Part]:
+        """The messages that `ask` would have sent. Nothing is stored."""
+        from hermes_dq.core.preview import preview
+
+        fields = self.complete(validate(given, short=True), short=True)
+        now = self.store.clock()
+        return preview(fields, self.plan(fields, now, short=True), now, self.settings)
+
+    def get(self, ref: object, *, viewer: Route | None = None) -> View | None:
+        ref = check_ref(ref)
+        with self._read_closing(ref) as tx:
+            if record := self._find(tx, ref, viewer):
+                return views.in_full(tx, record, viewer)
+            buried = None if viewer else tx.row("questions.tombstone", ref=ref)
+        if buried and buried["retain_until"] is not None:
+            return views.tombstone(buried)
+        if records.is_long_id(ref):
+            return None
+        raise _not_found(ref)
+
+    def cancel(self, ref: object, *, viewer: Route | None = None) -> bool:
+        """An agent that cancels from a chat is not resumed to be told so."""
+        ref = check_ref(ref)
+        with self.write() as tx:
+            if record := self._find(tx, ref, viewer):
+                return closing.cancel(tx, record, may_resume=viewer is None)
+        if records.is_long_id(ref):
+            return False
+        raise _not_found(ref)
+
+    def list(
+        self,
+        *,
+        limit: int | None = 50,
+        state: str | None = None,
+        tag: str | None = None,
+        viewer: Route | None = None,
+    ) -> Iterator[View]:
+        if limit is not None:
+            checks.integer(limit, "limit", 1, MAX_LIMIT)
+        if state is not None and state not in STATES:
+            raise InvalidInput("unknown state", field="state", hint=checks.suggest(state, STATES))
+        if tag is not None:
+            checks.text(tag, "tag", checks.MAX_ID_CHARS)
+        self.expire_overdue()
+        rows = self._pages(limit or MAX_LIMIT, state, tag, viewer)
+        if tag is None and viewer is None:
+            with self.store.read() as tx:
+                buried = tx.run("listing.tombstones", state=state, limit=limit or -1).fetchall()
+            rows = heapq.merge(
+                rows,
+                map(views.tombstone, buried),
+                key=lambda view: -view.get("created", view.get("completed")),
+            )
+        return islice(rows, limit)
+
+    def wait(self, ref: object, timeout_s: float | None = None) -> View:
+        give_up = time.monotonic() + (float("inf") if timeout_s is None else timeout_s)
+        view = self._get_existing(check_ref(ref))
+        while view["outcome"] is None:
+            with closed_after(wakeup.Watch(self.store.folder, view["id"])) as watch:
+                view = self._get_existing(view["id"])
+                if view["outcome"] is not None:
+                    break
+                if (left_s := give_up - time.monotonic()) <= 0:
+                    raise WaitTimeout("the question is still open", hint="Wait for it again.")
+                open_s = view["request"]["expires_at"] - self.store.clock()
+                if watch.is_live:
+                    watch.wait(min(left_s, open_s + WORKER_GRACE_S, WATCH_RECHECK_S))
+                else:
+                    time.sleep(max(0, min(left_s, open_s, UNSERVED_RECHECK_S)))
+            view = self._get_existing(view["id"])
+        return view
+
+    def wake(self) -> bool:
+        return wakeup.wake(self.store.folder)
+
+    def gateway_status(self) -> dict[str, Any] | None:
+        return wakeup.status(self.store.folder)
+
+    def prune(self, older_than_s: float) -> int:
+        self.expire_overdue()
+        total = 0
+        while True:
+            with self.store.write() as tx:
+                total += (count := closing.prune(tx, older_than_s))
+            if count < closing.BATCH:
+                return total
+
+    def expire_overdue(self) -> None:
+        while True:
+            with self.store.read() as tx:
+                if closing.next_deadline(tx) > tx.now:
+                    return
+            with self.write() as tx:
+                closing.expire_overdue(tx)
+
+    @contextmanager
+    def write(self) -> Iterator[Transaction]:
+        """A write transaction that the worker and any waiters hear of."""
+        with self.store.write() as tx:
+            yield tx
+        wakeup.wake(self.store.folder, tx.closed_ids)
+
+    def complete(self, fields: Mapping[str, Any], *, short: bool) -> dict[str, Any]:
+        """Valid fields with this profile's defaults, once their routes have been checked."""
+        completed = {**fields, **self.identity}
+        if "platform" not in fields and (default_to := self.settings.default_to):
+            target = read_target(default_to)
+            if "chat_id" in fields:
+                target = {"platform": target["platform"]}
+            completed.update({k: v for k, v in target.items() if not fields.get(k)})
+        if "chat_id" in completed and "platform" not in completed:
+            raise InvalidInput(
+                "chat_id needs a platform", field="platform", hint="Name the chat's platform."
+            )
+        self._check_route(completed, complete=not short)
+        for index, step in enumerate(fields.get("escalate", ())):
+            try:
+                self._check_route(step_fields(completed, step), complete=False)
+            except InvalidInput as error:
+                error.field = f"escalate[{index}].{error.field}"
+                raise
+        return completed
+
+    def plan(self, fields: Mapping[str, Any], now: float, *, short: bool) -> Schedule:
+        return plan(fields, now, self.settings.zone, self.settings.quiet_hours, short=short)
+
+    def _check_route(self, fields: Mapping[str, Any], *, complete: bool) -> None:
+        platform = fields.get("platform")
+        if platform and platform not in PLATFORMS and platform not in self.settings.extra_platforms:
+            from hermes_dq.core.drivers import Drivers
+
+            if not Drivers.load().has_own_driver(platform):
+                nearest = checks.suggest(platform, (*PLATFORMS, *self.settings.extra_platforms))
+                hint = f"{nearest} For another, install its driver or add it to extra_platforms."
+                raise InvalidInput("unsupported platform", field="platform", hint=hint)
+        check_route(fields, complete=complete)
+
+    def _store(self, given: object, *, short: bool, renew: bool, origin: Origin | None) -> View:
+        fields = validate(given, short=short)
+        completed = self.complete(fields, short=short)
+        key = fields.get("idempotency_key")
+        # The second is the older plugin's, which depends on where the home is.
+        fingerprints = (
+            _sha256([fields, origin and [origin.route.platform, origin.route.chat_id]]),
+            _sha256({**fields, **self.identity}),
+        )
+        viewer = origin and origin.route
+        schedule: Schedule | InvalidInput
+        try:
+            schedule = self.plan(completed, self.store.clock(), short=short)
+        except InvalidInput as error:
+            if key is None:
+                raise
+            schedule = error  # A repeat is welcome even after its time has passed.
+        with self.store.write() as tx:
+            if known := key and intake.asked_before(tx, key, fingerprints, renew=renew):
+                view = self._repeat(tx, known, viewer)
+            elif isinstance(schedule, InvalidInput):
+                raise schedule
+            else:
+                record = intake.create(
+                    tx, completed, schedule, fingerprint=fingerprints[0], origin=origin
+                )
+                view = views.in_full(tx, record)
+        return {**view, "notification_sent": wakeup.wake(self.store.folder, tx.closed_ids)}
+
+    def _repeat(self, tx: Transaction, question_id: str, viewer: Route | None) -> View:
+        if record := records.find(tx, question_id):
+            if viewer is None or listing.is_visible(record, viewer):
+                return views.summary(tx, record, viewer)
+            raise InvalidInput(
+                "idempotency_key already belongs to a different request",
+                field="idempotency_key",
+                hint="Choose a new key.",
+            )
+        buried = tx.row("questions.tombstone", ref=question_id)
+        assert buried is not None
+        return views.tombstone(buried)
+
+    def _find(self, tx: Transaction, ref: str, viewer: Route | None) -> Record | None:
+        record = records.find(tx, ref)
+        if record is None or record.purpose != records.QUESTION:
+            return None
+        return record if viewer is None or listing.is_visible(record, viewer) else None
+
+    def _get_existing(self, ref: str) -> View:
+        if (view := self.get(ref)) is None:
+            raise _not_found(ref)
+        if view.get("tombstone") and view["outcome"] == "answered":
+            raise NotFound(
+                "this question was answered, but the answer has been deleted",
+                field="id",
+                hint="Ask again under a new key.",
+            )
+        return view
+
+    @contextmanager
+    def _read_closing(self, ref: str) -> Iterator[Transaction]:
+        """A transaction in which this question is not overdue."""
+        with self.store.read() as tx:
+            if closing.next_deadline(tx) > tx.now or not self._is_overdue(tx, ref):
+                yield tx
+                return
+        with self.write() as tx:
+            if record := records.find(tx, ref):
+                closing.expire_if_overdue(tx, record)
+            yield tx
+
+    @staticmethod
+    def _is_overdue(tx: Transaction, ref: str) -> bool:
+        record = records.find(tx, ref)
+        return record is not None and record.is_open and record.expires_at <= tx.now
+
+    def _pages(
+        self, size: int, state: str | None, tag: str | None, viewer: Route | None
+    ) -> Iterator[View]:
+        after = listing.NEWEST
+        while True:
+            with self.store.read() as tx:
+                page = listing.page(tx, after, size, state=state, tag=tag, viewer=viewer)
+                rows = [views.summary(tx, record, viewer) for record in page]
+            yield from rows
+            if len(page) < size:
+                return
+            after = (page[-1].created, page[-1].seq)
+
+    def _adopt(self, connection: sqlite3.Connection) -> None:
+        from hermes_dq.core.legacy.upgrade import adopt
+
+        adopt(connection, self.store, self.home)

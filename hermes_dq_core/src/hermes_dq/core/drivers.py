@@ -1,0 +1,167 @@
+"""Finding drivers, and calling one platform's hooks. A broken driver costs only itself."""
+
+from __future__ import annotations
+
+import importlib
+import logging
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any
+
+import pluggy
+
+from hermes_dq.core import hookspecs
+from hermes_dq.core.driver import (
+    Capabilities,
+    Card,
+    Connection,
+    Inbound,
+    Message,
+    Part,
+    Press,
+    Receipt,
+    Route,
+    Sent,
+    Transport,
+    split_text,
+)
+
+GROUP = "hermes_dq.drivers"
+FALLBACK = "text"
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class DriverReport:
+    name: str
+    distribution: str
+    error: str | None = None
+
+
+def _manager(modules: Mapping[str, object]) -> pluggy.PluginManager:
+    manager = pluggy.PluginManager("hermes_dq")
+    manager.add_hookspecs(hookspecs)
+    for name, module in modules.items():
+        manager.register(module, name)
+    manager.check_pending()
+    return manager
+
+
+class Driver:
+    """The hooks that serve one platform: its own driver's, then the text driver's."""
+
+    def __init__(
+        self, name: str, capabilities: Capabilities, module: object, fallback: object | None
+    ) -> None:
+        self.name = name
+        self.capabilities = capabilities
+        self._own = _manager({name: module}).hook
+        self._text = _manager({FALLBACK: fallback} if fallback else {}).hook
+
+    def _call(self, hook: pluggy.HookCaller, **arguments: object) -> Any:
+        try:
+            return hook(**arguments)
+        except Exception as error:
+            log.warning("Driver %s failed in %s: %s", self.name, hook.name, type(error).__name__)
+            return None
+
+    def render(self, card: Card, controls: bool = True) -> list[Part]:
+        """Empty only if the card needs the text driver and that is not installed."""
+        arguments = {"card": card, "limits": self.capabilities}
+        native = self._call(self._own.render, **arguments) if controls else None
+        return list(native or self._call(self._text.render, **arguments) or ())
+
+    def plain(self, text: str, mentions: tuple[str, ...] = ()) -> list[Part]:
+        """Literal text, in as many messages as it takes."""
+        pieces = split_text(text, self.capabilities.max_text, self.capabilities.text_size)
+        return [Part(piece, mentions=() if n else mentions) for n, piece in enumerate(pieces)]
+
+    def bind_receipt(self, sent: Sent) -> Receipt | None:
+        receipt = self._call(self._own.bind_receipt, sent=sent)
+        return receipt if isinstance(receipt, Receipt) else None
+
+    def decode(self, inbound: Inbound) -> Press | None:
+        press = self._call(self._own.decode_callback, inbound=inbound)
+        return press if isinstance(press, Press) else None
+
+    def resolve_route(self, route: Route) -> Route:
+        return self._call(self._own.resolve_route, route=route) or route
+
+    def normalize_message(self, message: Message) -> Message:
+        return self._call(self._own.normalize_message, message=message) or message
+
+    def open_transport(self, connection: Connection) -> Transport | None:
+        transport = self._call(self._own.open_transport, connection=connection)
+        return transport if isinstance(transport, Transport) else None
+
+
+def _in_checkout() -> dict[str, tuple[str, Callable[[], object]]]:
+    """The drivers beside us when we run from a checkout, as a directory plugin does."""
+    package_root = Path(__file__).resolve().parents[3]
+    if package_root.name != "hermes_dq_core":
+        return {}
+    names = (
+        path.parent.name
+        for path in package_root.parent.glob("hermes_dq_*/src/hermes_dq/*/__init__.py")
+    )
+    return {
+        name: (f"hermes-dq-{name}", partial(importlib.import_module, f"hermes_dq.{name}"))
+        for name in names
+        if name != "core"
+    }
+
+
+class Drivers:
+    def __init__(self, modules: Mapping[str, object]) -> None:
+        self._modules = dict(modules)
+        self._hooks = {name: _manager({name: module}).hook for name, module in modules.items()}
+        self._by_platform: dict[str, Driver | None] = {}
+        self.reports = [DriverReport(name, "") for name in modules]
+
+    @classmethod
+    def load(cls) -> Drivers:
+        found = _in_checkout()
+        for point in entry_points(group=GROUP):
+            found[point.name] = (point.dist.name if point.dist else "", point.load)
+        modules, reports = {}, []
+        for name, (distribution, load) in sorted(found.items()):
+            problem = None
+            try:
+                module = load()
+                if not _manager({name: module}).hook.capabilities.get_hookimpls():
+                    raise TypeError("it does not implement the hook `capabilities`")
+                modules[name] = module
+            except Exception as error:
+                problem = f"{type(error).__name__}: {error}"
+                log.warning("Driver %s did not load; `hermes-dq drivers` says why", name)
+            reports.append(DriverReport(name, distribution, problem))
+        drivers = cls(modules)
+        drivers.reports = reports
+        return drivers
+
+    def _claim(self, name: str, platform: str) -> Driver | None:
+        try:
+            claimed = self._hooks[name].capabilities(platform=platform)
+        except Exception as error:
+            log.warning("Driver %s failed in capabilities: %s", name, type(error).__name__)
+            return None
+        if not isinstance(claimed, Capabilities):
+            return None
+        return Driver(name, claimed, self._modules[name], self._modules.get(FALLBACK))
+
+    def fallback(self, platform: str) -> Driver | None:
+        return self._claim(FALLBACK, platform) if FALLBACK in self._modules else None
+
+    def for_platform(self, platform: str) -> Driver | None:
+        if platform not in self._by_platform:
+            claims = (self._claim(name, platform) for name in self._modules if name != FALLBACK)
+            self._by_platform[platform] = next(filter(None, claims), self.fallback(platform))
+        return self._by_platform[platform]
+
+    def has_own_driver(self, platform: str) -> bool:
+        driver = self.for_platform(platform)
+        return driver is not None and driver.name != FALLBACK

@@ -1,0 +1,1 @@
+"""What the older plugin's users rely on. The only place where the core names a platform."""

@@ -1,0 +1,54 @@
+"""What `ask --dry-run` shows: the first card, rendered by its platform's own driver."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from hermes_dq.core.driver import Part
+from hermes_dq.core.drivers import Drivers
+from hermes_dq.core.legacy.routes import PLATFORMS
+from hermes_dq.core.questions.compose import Composer
+from hermes_dq.core.questions.errors import StoreError
+from hermes_dq.core.questions.request import Request
+from hermes_dq.core.questions.schedule import Schedule
+from hermes_dq.core.settings import Settings
+
+
+def _first_with_home_channel(settings: Settings) -> str:
+    environment = settings.environment()
+    return next(
+        (
+            platform
+            for platform in PLATFORMS
+            if environment.get(f"{platform.upper()}_HOME_CHANNEL")
+            or settings.config("platforms", platform, "home_channel")
+        ),
+        "",
+    )
+
+
+def preview(
+    fields: Mapping[str, Any], schedule: Schedule, now: float, settings: Settings
+) -> list[Part]:
+    request, (route, responders, *_) = Request(fields), schedule.cards[0]
+    route = replace(route, platform=route.platform or _first_with_home_channel(settings))
+    driver = Drivers.load().for_platform(route.platform)
+    parts = []
+    if driver:
+        composer = Composer(
+            question_id="0" * 32,
+            code="0000",
+            request=request,
+            expires_at=schedule.expires_at,
+            now=now,
+            zone=settings.zone(),
+            language=request.language or settings.language,
+        )
+        route = driver.resolve_route(route) if route.chat_id else route
+        offers_other = driver.capabilities.free_text is not None
+        parts = driver.render(composer.card(route, responders, offers_other=offers_other))
+    if not (driver and parts):
+        raise StoreError("no driver can show this card", hint="Install hermes_dq_text.")
+    return [*driver.plain(request.details or ""), *parts]

@@ -1,0 +1,152 @@
+"""Putting a question into words, as a `Card` for a driver or as a line for a chat."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import tzinfo
+from typing import Any
+
+from hermes_dq.core.questions.actions import ActionKind, make_token
+from hermes_dq.core.questions.card import Button, Card, Choice
+from hermes_dq.core.questions.request import Request
+from hermes_dq.core.questions.route import Route
+from hermes_dq.core.questions.text import clip
+from hermes_dq.core.questions.typed import Options, is_numbered
+from hermes_dq.core.questions.wording import say, say_time
+
+MAX_STATUS_UNITS = 400
+MAX_GIST_UNITS = 200
+
+
+@dataclass(frozen=True, kw_only=True)
+class Composer:
+    """One question as it stands at `now`, in one language."""
+
+    question_id: str
+    code: str
+    request: Request
+    expires_at: float
+    now: float
+    zone: tzinfo
+    language: str = "en"
+    outcome: str | None = None
+    answer: Mapping[str, Any] | None = None
+    votes: tuple[int, ...] = ()
+    """The position that each voter chose."""
+
+    def say(self, key: str, **values: object) -> str:
+        return say(self.language, key, code=self.code, **values)
+
+    def card(
+        self,
+        route: Route,
+        responders: Iterable[str] = (),
+        *,
+        selected: Iterable[int] = (),
+        offers_other: bool = False,
+    ) -> Card:
+        request, is_open = self.request, self.outcome is None
+        ticked = sorted(set(selected)) if is_open else []
+        other = is_open and request.allow_text and offers_other
+        return Card(
+            question_id=self.question_id,
+            code=self.code,
+            route=route,
+            question=request.question,
+            is_open=is_open,
+            choices=self.choices(ticked),
+            multi_select=request.multi_select,
+            other=self._button("other_button", ActionKind.ASK_TO_TYPE) if other else None,
+            done=self._button("done_button", ActionKind.SUBMIT)
+            if is_open and request.multi_select
+            else None,
+            status=self._open_status(ticked) if is_open else self._closed_status(),
+            how_to_type=self.how_to_type() if is_open else (),
+            menu_label=self.say("menu_label"),
+            mentions=mentions(route, responders) if is_open else (),
+        )
+
+    def choices(self, ticked: Iterable[int] = ()) -> tuple[Choice, ...]:
+        labels = self.request.labels
+        options, numbered, chosen = Options(labels), is_numbered(labels), set(ticked)
+        return tuple(
+            Choice(
+                position=position,
+                label=option.label,
+                token=make_token(self.question_id, position),
+                line=f"{position}. {option.in_full}" if numbered else f"• {option.in_full}",
+                typed=f"dq {self.code} {options.shortest(position)}",
+                description=option.description,
+                selected=position in chosen,
+            )
+            for position, option in enumerate(self.request.options, 1)
+        )
+
+    def how_to_type(self) -> tuple[str, ...]:
+        request, lines = self.request, []
+        if request.multi_select:
+            options = Options(request.labels)
+            ends = sorted({1, len(request.options)})
+            lines.append(self.say("type_several", example=",".join(map(options.shortest, ends))))
+        elif request.options:
+            lines.append(self.say("type_one"))
+        if request.allow_text:
+            lines.append(self.say("type_text"))
+        return tuple(lines)
+
+    def gist(self) -> str:
+        """The question on one short line, for messages that refer to it."""
+        return clip(" ".join(self.request.question.split()), MAX_GIST_UNITS)
+
+    def closes(self) -> str:
+        when = say_time(self.language, self.expires_at, self.now, self.zone)
+        return self.say("closes", time=when)
+
+    def labels_at(self, positions: Iterable[int]) -> str:
+        labels = self.request.labels
+        return clip(", ".join(labels[position - 1] for position in positions), MAX_STATUS_UNITS)
+
+    def answer_text(self) -> str:
+        return clip(self.answer["value"], MAX_STATUS_UNITS) if self.answer else ""
+
+    def result(self) -> str:
+        key = {
+            "answered": "result_answered",
+            "defaulted": "result_defaulted",
+            "expired": "result_expired",
+            "unconfirmed": "result_expired",
+            "cancelled": "result_cancelled",
+        }.get(self.outcome or "", "result_closed")
+        return self.say(key, answer=self.answer_text(), label=self.request.default)
+
+    def _button(self, key: str, kind: ActionKind) -> Button:
+        return Button(self.say(key), make_token(self.question_id, kind))
+
+    def _tally(self) -> list[str]:
+        if self.request.quorum == 1 or not self.votes:
+            return []
+        labels = self.request.labels
+        counts = sorted(Counter(self.votes).items(), key=lambda vote: (-vote[1], vote[0]))
+        tally = ", ".join(f"{clip(labels[n - 1], 60)}: {count}" for n, count in counts)
+        return [self.say("tally", tally=clip(tally, MAX_STATUS_UNITS))]
+
+    def _open_status(self, ticked: list[int]) -> tuple[str, ...]:
+        request, lines = self.request, []
+        if ticked:
+            lines.append(self.say("selected", labels=self.labels_at(ticked)))
+        elif request.multi_select:
+            lines.append(self.say("choose_several"))
+        if request.quorum > 1:
+            lines += [self.say("quorum", quorum=request.quorum), *self._tally()]
+        if request.default is not None and not self.votes:
+            lines.append(self.say("default", label=request.default))
+        return (*lines, self.closes())
+
+    def _closed_status(self) -> tuple[str, ...]:
+        return (self.result(), *self._tally(), self.say("code"))
+
+
+def mentions(route: Route, people: Iterable[str]) -> tuple[str, ...]:
+    return () if route.chat_type == "dm" else tuple(people)

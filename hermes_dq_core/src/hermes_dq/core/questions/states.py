@@ -1,0 +1,85 @@
+"""Every way that a card's delivery and a question's life can move.
+
+A pair that is missing from a table cannot happen. No entry leads from `unknown` or `sent` to
+another attempt at the same message, and none leads out of a closed question.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from enum import StrEnum
+
+
+class Delivery(StrEnum):
+    """Of one card, in order of progress. An open question shows that of its furthest card."""
+
+    REFUSED = "refused"
+    QUEUED = "queued"
+    SENDING = "sending"
+    UNKNOWN = "unknown"
+    SENT = "sent"
+
+
+class Step(StrEnum):
+    CLAIM = "claim"
+    PART_POSTED = "part_posted"
+    """A message that goes ahead of the card is confirmed; the card is still to come."""
+    CONFIRM = "confirm"
+    """By the platform, or by the responder's answer."""
+    NOT_POSTED = "not_posted"
+    MAYBE_POSTED = "maybe_posted"
+    REFUSE = "refuse"
+
+
+DELIVERY: dict[tuple[Delivery, Step], Delivery] = {
+    (Delivery.QUEUED, Step.CLAIM): Delivery.SENDING,
+    (Delivery.QUEUED, Step.NOT_POSTED): Delivery.QUEUED,
+    (Delivery.QUEUED, Step.REFUSE): Delivery.REFUSED,
+    (Delivery.SENDING, Step.PART_POSTED): Delivery.QUEUED,
+    (Delivery.SENDING, Step.CONFIRM): Delivery.SENT,
+    (Delivery.SENDING, Step.NOT_POSTED): Delivery.QUEUED,
+    (Delivery.SENDING, Step.MAYBE_POSTED): Delivery.UNKNOWN,
+    (Delivery.SENDING, Step.REFUSE): Delivery.REFUSED,
+    # Sent again only under the platform's de-duplication key. A failure of the second try
+    # says nothing about the first.
+    (Delivery.UNKNOWN, Step.CLAIM): Delivery.UNKNOWN,
+    (Delivery.UNKNOWN, Step.PART_POSTED): Delivery.QUEUED,
+    (Delivery.UNKNOWN, Step.CONFIRM): Delivery.SENT,
+    (Delivery.UNKNOWN, Step.NOT_POSTED): Delivery.UNKNOWN,
+    (Delivery.UNKNOWN, Step.MAYBE_POSTED): Delivery.UNKNOWN,
+    (Delivery.UNKNOWN, Step.REFUSE): Delivery.UNKNOWN,
+    # An answer can overtake the result of the send.
+    **{(Delivery.SENT, step): Delivery.SENT for step in Step if step is not Step.CLAIM},
+}
+ANSWERABLE = frozenset({Delivery.SENDING, Delivery.UNKNOWN, Delivery.SENT})
+
+
+class Ending(StrEnum):
+    ANSWER = "answer"
+    DEADLINE = "deadline"
+    DEADLINE_WITH_DEFAULT = "deadline_with_default"
+    CANCEL = "cancel"
+    LAST_REFUSAL = "last_refusal"
+
+
+CLOSING: dict[tuple[Delivery, Ending], tuple[str, str]] = {
+    # (furthest card, what happened): (state, outcome)
+    (Delivery.SENT, Ending.ANSWER): ("answered", "answered"),
+    (Delivery.SENT, Ending.DEADLINE_WITH_DEFAULT): ("expired", "defaulted"),
+    (Delivery.SENT, Ending.DEADLINE): ("expired", "expired"),
+    (Delivery.UNKNOWN, Ending.DEADLINE): ("expired", "unconfirmed"),
+    (Delivery.SENDING, Ending.DEADLINE): ("expired", "unconfirmed"),
+    (Delivery.QUEUED, Ending.DEADLINE): ("expired", "undelivered"),
+    (Delivery.SENT, Ending.CANCEL): ("cancelled", "cancelled"),
+    (Delivery.UNKNOWN, Ending.CANCEL): ("cancelled", "cancelled"),
+    (Delivery.QUEUED, Ending.CANCEL): ("cancelled", "cancelled"),
+    (Delivery.REFUSED, Ending.LAST_REFUSAL): ("cancelled", "undelivered"),
+}
+OPEN_STATES = ("queued", "sending", "sent", "unknown")
+STATES = (*OPEN_STATES, "answered", "expired", "cancelled")
+
+_PROGRESS = tuple(Delivery)
+
+
+def furthest(cards: Iterable[Delivery]) -> Delivery:
+    return max(cards, key=_PROGRESS.index)

@@ -1,0 +1,1 @@
+"""The SQLite store. Each change is one transaction that also queues the effects it causes."""

@@ -1,0 +1,200 @@
+"""Connections and transactions.
+
+What must stay true: a write is on disk when its `with` block ends; its clock is read after the
+write lock is held; and a file that we cannot use is left exactly as it is.
+"""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from hermes_dq.core.questions.errors import StoreError
+from hermes_dq.core.store import schema
+from hermes_dq.core.store.sql import query
+
+FILE_NAME = "questions.sqlite3"
+BUSY_TIMEOUT_S = 30
+MAX_IDLE_CONNECTIONS = 4
+
+_HINTS = {
+    "SQLITE_FULL": "Free some disk space and try again.",
+    "SQLITE_IOERR": "Check the disk, and that it is not full.",
+    "SQLITE_READONLY": "Make the profile's deferred-questions folder writable for this user.",
+    "SQLITE_CANTOPEN": "Make the profile's deferred-questions folder writable for this user.",
+    "SQLITE_BUSY": "Another program has held the database for 30 seconds; close it.",
+    "SQLITE_CORRUPT": f"Restore {FILE_NAME} from a backup, or move it away to start afresh.",
+    "SQLITE_NOTADB": f"Restore {FILE_NAME} from a backup, or move it away to start afresh.",
+}
+
+
+def _failure(error: sqlite3.Error | OSError) -> StoreError:
+    if isinstance(error, OSError):
+        hint = "Check that the profile's folder is writable for this user and the disk not full."
+        return StoreError(f"the store failed: {error.strerror}", hint=hint)
+    code = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+    return StoreError(f"the store failed: {error}", hint=_HINTS.get(code))
+
+
+class Transaction:
+    def __init__(self, connection: sqlite3.Connection, store: Store) -> None:
+        self.connection = connection
+        self.now = store.clock()
+        self.is_served = store.is_served
+        self.closed_ids: list[str] = []
+        """Questions that this transaction closed, for whoever waits on them."""
+
+    def run(self, name: str, /, **values: object) -> sqlite3.Cursor:
+        """Run a named query. `:now` is always bound."""
+        return self.connection.execute(query(name), {"now": self.now, **values})
+
+    def row(self, name: str, /, **values: object) -> sqlite3.Row | None:
+        rows: list[sqlite3.Row] = self.run(name, **values).fetchall()
+        return rows[0] if rows else None
+
+    def value(self, name: str, /, **values: object) -> Any:
+        row = self.row(name, **values)
+        return None if row is None else row[0]
+
+
+class Store:
+    """One profile's database. It is opened on first use, and any thread may use it.
+
+    `is_served` says whether a worker is running. `adopt` converts a database of the older
+    plugin's, given a connection to it.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        *,
+        clock: Callable[[], float] = time.time,
+        is_served: Callable[[], bool] = lambda: False,
+        adopt: Callable[[sqlite3.Connection], None] | None = None,
+    ) -> None:
+        self.folder = folder
+        self.path = folder / FILE_NAME
+        self.clock = clock
+        self.is_served = is_served
+        self._adopt = adopt
+        self._idle: dict[int, list[sqlite3.Connection]] = {}
+        """By process id: a forked child must not use its parent's."""
+
+    @contextmanager
+    def read(self) -> Iterator[Transaction]:
+        with self._transaction("BEGIN") as transaction:
+            yield transaction
+
+    @contextmanager
+    def write(self) -> Iterator[Transaction]:
+        with self._transaction("BEGIN IMMEDIATE") as transaction:
+            yield transaction
+
+    def close(self) -> None:
+        """Close the idle connections. The store can still be used afterwards."""
+        for connection in self._idle.pop(os.getpid(), ()):
+            connection.close()
+
+    def make_folder(self) -> None:
+        if sys.platform == "win32":
+            raise StoreError(
+                "Hermes Deferred Questions runs on Linux and macOS", hint="On Windows, use WSL."
+            )
+        self.folder.mkdir(0o700, parents=True, exist_ok=True)
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Transaction]:
+        idle = self._idle.setdefault(os.getpid(), [])
+        connection, reusable = None, False
+        try:
+            try:
+                connection = idle.pop()
+            except IndexError:
+                connection = self._connect()
+            connection.execute(begin)
+            try:
+                yield Transaction(connection, self)
+            except BaseException as error:
+                connection.rollback()
+                reusable = not isinstance(error, sqlite3.Error)
+                raise
+            connection.commit()
+            reusable = True
+        except (sqlite3.Error, OSError) as error:
+            raise _failure(error) from error
+        finally:
+            if connection and reusable and len(idle) < MAX_IDLE_CONNECTIONS:
+                idle.append(connection)
+            elif connection:
+                connection.close()
+
+    def _connect(self) -> sqlite3.Connection:
+        if sys.platform == "win32" or not self.path.exists():
+            with self._schema_lock():
+                if not self.path.exists():
+                    schema.create(self.path, self._migrate)
+        connection = sqlite3.connect(
+            f"{self.path.absolute().as_uri()}?mode=rw",
+            uri=True,
+            timeout=BUSY_TIMEOUT_S,
+            isolation_level=None,
+            check_same_thread=False,
+        )
+        try:
+            connection.row_factory = sqlite3.Row
+            for pragma in ("synchronous = FULL", "fullfsync = ON", "foreign_keys = ON"):
+                connection.execute(f"PRAGMA {pragma}")
+            if schema.version_of(connection) != schema.latest_version():
+                with self._schema_lock():
+                    self._upgrade(connection)
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    @contextmanager
+    def _schema_lock(self) -> Iterator[None]:
+        self.make_folder()
+        import fcntl
+
+        descriptor = os.open(self.folder / "schema.lock", os.O_RDWR | os.O_CREAT, 0o600)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(descriptor)
+
+    def _upgrade(self, connection: sqlite3.Connection) -> None:
+        version = schema.version_of(connection)
+        if version == schema.latest_version():
+            return
+        if version > schema.latest_version():
+            raise StoreError(
+                f"the store was written by a newer version (format {version}; "
+                f"this one reads up to {schema.latest_version()})",
+                hint="Upgrade Hermes Deferred Questions.",
+            )
+        if self.is_served():
+            raise StoreError(
+                "the store needs an upgrade, but a gateway with an earlier version is using it",
+                hint="Run: hermes gateway restart",
+            )
+        if version > 0 or not connection.execute("SELECT 1 FROM sqlite_master").fetchall():
+            self._migrate(connection)
+        elif self._adopt:
+            self._adopt(connection)
+        else:
+            raise StoreError(f"{FILE_NAME} is not one of our databases", hint="Move it away.")
+
+    @staticmethod
+    def _migrate(connection: sqlite3.Connection) -> None:
+        connection.execute("BEGIN IMMEDIATE")
+        schema.apply_migrations(connection)
+        connection.commit()
+        connection.execute("PRAGMA journal_mode = WAL")

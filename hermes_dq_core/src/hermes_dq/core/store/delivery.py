@@ -1,0 +1,115 @@
+"""Recording how the sending of a card goes.
+
+A send effect's payload is its plan: `parts` (each with its `nonce`), the `next` of them to post,
+and `tried_at` once that part may have been posted. A part is never posted twice, except under
+the platform's de-duplication key, and then byte for byte as before.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from hermes_dq.core.questions.route import Route, route_fields
+from hermes_dq.core.questions.states import DELIVERY, Delivery, Ending, Step
+from hermes_dq.core.questions.times import parse_duration
+from hermes_dq.core.store import closing, outbox, records
+from hermes_dq.core.store.database import Transaction
+from hermes_dq.core.store.outbox import Effect
+from hermes_dq.core.store.records import CardRecord, Record
+
+
+def subject_of(tx: Transaction, effect: Effect) -> tuple[Record, CardRecord] | None:
+    """The effect's question and card, unless the effect has been dropped or taken over."""
+    record = records.load(tx, effect.question) if outbox.is_owned(tx, effect) else None
+    return (record, record.cards[effect.step]) if record else None
+
+
+def move(
+    tx: Transaction, record: Record, card: CardRecord, step: Step, reason: str | None = None
+) -> None:
+    before, card.state = card.state, DELIVERY[card.state, step]
+    if card.state is Delivery.SENT:
+        card.reason = None
+    elif not (before is card.state is Delivery.UNKNOWN):
+        card.reason = reason
+    records.save_card(tx, record, card)
+
+
+def place(
+    tx: Transaction, record: Record, card: CardRecord, route: Route, responders: tuple[str, ...]
+) -> None:
+    """Keep what the gateway filled in. The request keeps the asker's own spelling."""
+    card.route, card.responders = route, responders
+    records.save_card(tx, record, card)
+    if card.step == 0:
+        given = record.request.fields
+        filled: dict[str, Any] = route_fields(route)
+        if len(responders) == 1 and not given.get("responders"):
+            filled["user_id"] = responders[0]
+        records.amend_request(tx, record, {k: v for k, v in filled.items() if not given.get(k)})
+
+
+def confirm(
+    tx: Transaction, record: Record, card: CardRecord, receipt: Mapping[str, Any] | None
+) -> None:
+    """The card is in the chat: the platform said so, or the responder answered it."""
+    is_news, known_ids = card.state is not Delivery.SENT, card.message_ids
+    card.receipt = receipt or card.receipt
+    move(tx, record, card, Step.CONFIRM)
+    outbox.drop_unclaimed(tx, record, outbox.SEND, card.step)
+    if is_news:
+        records.add_event(tx, record.seq, "sent", detail=card.route.platform)
+    if is_news and record.is_open:
+        add_nudge(tx, record, card, 1)
+    outdated = not record.is_open or record.votes
+    if outdated and (is_news or card.message_ids != known_ids):
+        closing.refresh_card(tx, record, card)
+
+
+def add_nudge(tx: Transaction, record: Record, card: CardRecord, number: int) -> None:
+    """Each is timed from the one before, so an outage leaves one and not a backlog."""
+    request = record.request
+    if request.remind_every is not None and number <= request.remind_max:
+        due = tx.now + parse_duration(request.remind_every, "remind_every")
+        outbox.add_for_card(tx, outbox.NUDGE, record, card, due, {"number": number})
+
+
+def refuse(tx: Transaction, record: Record, card: CardRecord, reason: str) -> None:
+    """This card will never be posted. The next one goes now; after the last, it is over."""
+    move(tx, record, card, Step.REFUSE, reason)
+    if card.state is not Delivery.REFUSED or not record.is_open:
+        return
+    records.add_event(tx, record.seq, "undelivered", detail=reason)
+    if record.furthest_card.state is Delivery.REFUSED:
+        closing.close(tx, record, Ending.LAST_REFUSAL)
+    else:
+        tx.run("outbox.hasten_next_step", seq=record.seq, step=card.step)
+
+
+def go_on(tx: Transaction, record: Record, card: CardRecord, effect: Effect) -> None:
+    """Put the send back for its next part or next try, if it is still wanted."""
+    if record.is_open and card.state is not Delivery.SENT:
+        outbox.release(tx, effect)
+    else:
+        outbox.finish(tx, effect)
+
+
+def hold_for_quiet(
+    tx: Transaction, record: Record, card: CardRecord, effect: Effect, until: float
+) -> None:
+    """The first card takes its relative expiry and its escalations along."""
+    move(tx, record, card, Step.NOT_POSTED, "quiet_hours")
+    outbox.release(tx, effect._replace(due=until))
+    if card.step == 0:
+        tx.run("outbox.postpone_later_steps", seq=record.seq, by=until - effect.due)
+        if record.lifetime_s is not None:
+            records.amend_request(tx, record, {"expires_at": until + record.lifetime_s})
+
+
+def park(tx: Transaction, platform: str, reason: str) -> None:
+    """Set aside some of what is due on a platform that cannot be reached."""
+    for effect in outbox.due(tx, platform, (), closing.BATCH):
+        tx.run("outbox.park", id=effect.id)
+        if effect.kind == outbox.SEND and (subject := subject_of(tx, effect)):
+            move(tx, *subject, Step.NOT_POSTED, reason)

@@ -1,0 +1,104 @@
+"""Storing a new question, and recognising one that was asked before."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from hermes_dq.core.questions.errors import InvalidInput
+from hermes_dq.core.questions.origin import Origin
+from hermes_dq.core.questions.request import canonical_json
+from hermes_dq.core.questions.schedule import Schedule
+from hermes_dq.core.store import closing, outbox, records
+from hermes_dq.core.store.database import Transaction
+from hermes_dq.core.store.records import Record
+
+MIN_CODE_DIGITS = 4
+
+
+def new_code(tx: Transaction, issued: int) -> str:
+    """A random code that was never used, with enough digits that most are still free."""
+    digits = max(MIN_CODE_DIGITS, len(str(issued * 2)))
+    while True:
+        lowest = 10 ** (digits - 1)
+        for _ in range(8):
+            code = str(lowest + int.from_bytes(os.urandom(8)) % (9 * lowest))
+            if not tx.row("questions.code_taken", code=code):
+                return code
+        digits += 1
+
+
+def asked_before(
+    tx: Transaction, key: str, fingerprints: Collection[str], *, renew: bool
+) -> str | None:
+    """The id of the question that holds this key, or `None` if the key is free to take."""
+    held = tx.row("questions.key", idem=key)
+    if held is None:
+        return None
+    question_id: str = held["question_id"]
+    if record := records.find(tx, question_id):
+        closing.expire_if_overdue(tx, record)
+        outcome = record.outcome
+    else:
+        tombstone = tx.row("questions.tombstone", ref=question_id)
+        outcome = tombstone["outcome"] if tombstone else None
+    if renew and outcome not in (None, "answered"):
+        return None
+    if held["fingerprint"] not in fingerprints:
+        raise InvalidInput(
+            "idempotency_key already belongs to a different request",
+            field="idempotency_key",
+            hint="Repeat the first request exactly, or choose a new key.",
+        )
+    return question_id
+
+
+def create(
+    tx: Transaction,
+    fields: Mapping[str, Any],
+    schedule: Schedule,
+    *,
+    fingerprint: str = "",
+    origin: Origin | None = None,
+    purpose: str = records.QUESTION,
+) -> Record:
+    """Store valid `fields` with their cards and sends. Any key in them must be free."""
+    question_id = os.urandom(16).hex()
+    key = fields.get("idempotency_key")
+    if key is not None:
+        tx.run("questions.take_key", idem=key, fingerprint=fingerprint, id=question_id)
+    key = key or f"ask-{question_id}"
+    unknown = dict.fromkeys(("platform", "chat_id", "chat_type", "user_id"))
+    stored = {**unknown, **fields, "idempotency_key": key, "expires_at": schedule.expires_at}
+    nonce = outbox.take_nonces(tx, 1)
+    seq = tx.run(
+        "questions.insert",
+        id=question_id,
+        code=new_code(tx, nonce),
+        idem=key,
+        purpose=purpose,
+        tag=fields.get("tag"),
+        reason=schedule.cards[0].reason,
+        expires_at=schedule.expires_at,
+        lifetime_s=schedule.lifetime_s,
+        nonce=nonce,
+        origin=origin and canonical_json(origin.to_json()),
+        origin_chat=origin and f"{origin.route.platform}:{origin.route.chat_id}",
+        request=canonical_json(stored),
+    ).lastrowid
+    for step, card in enumerate(schedule.cards):
+        tx.run(
+            "questions.insert_card",
+            seq=seq,
+            step=step,
+            responders=canonical_json(card.responders),
+            reason=card.reason,
+            **records.route_columns(card.route),
+        )
+    record = records.load(tx, seq)
+    assert record is not None
+    for stored_card, planned in zip(record.cards, schedule.cards, strict=True):
+        outbox.add_for_card(tx, outbox.SEND, record, stored_card, planned.due)
+    records.add_event(tx, record.seq, "stored", origin.user_id if origin else None)
+    return record

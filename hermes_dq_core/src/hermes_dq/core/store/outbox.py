@@ -1,0 +1,142 @@
+"""The outbox: every effect is a row with a due time. Claim, commit, perform, record.
+
+An `Effect` is a row as a worker last saw it. Writes are guarded by its generation, so a retired
+worker cannot write over a row that its successor has since recovered or claimed.
+"""
+
+from __future__ import annotations
+
+import json
+import sqlite3
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
+
+from hermes_dq.core.questions.request import canonical_json
+from hermes_dq.core.store.database import Transaction
+from hermes_dq.core.store.records import CardRecord, Record
+
+SEND, EDIT, NUDGE, NOTICE, RESUME = "send", "edit", "nudge", "notice", "resume"
+AHEAD_OF_BACKLOG = 0.0
+"""A due time for effects that a person is looking at the chat for."""
+
+
+class Effect(NamedTuple):
+    id: int
+    kind: str
+    question: int | None
+    step: int
+    platform: str
+    lane: str
+    due: float
+    attempts: int
+    generation: str | None
+    payload: Mapping[str, Any]
+
+
+def _effect(row: sqlite3.Row) -> Effect:
+    return Effect._make((*(row[name] for name in Effect._fields[:-1]), json.loads(row["payload"])))
+
+
+def add(
+    tx: Transaction,
+    kind: str,
+    *,
+    platform: str,
+    lane: str,
+    due: float | None = None,
+    question: int | None = None,
+    step: int = 0,
+    payload: Mapping[str, Any] | None = None,
+) -> None:
+    tx.run(
+        "outbox.add",
+        kind=kind,
+        question=question,
+        step=step,
+        platform=platform,
+        lane=lane,
+        due=tx.now if due is None else due,
+        payload=canonical_json(payload or {}),
+    )
+
+
+def add_for_card(
+    tx: Transaction,
+    kind: str,
+    record: Record,
+    card: CardRecord,
+    due: float,
+    payload: Mapping[str, Any] | None = None,
+) -> None:
+    route = card.route
+    add(
+        tx,
+        kind,
+        platform=route.platform,
+        lane=route.chat_id,
+        due=due,
+        question=record.seq,
+        step=card.step,
+        payload=payload,
+    )
+
+
+def drop_unclaimed(tx: Transaction, record: Record, kind: str, step: int | None = None) -> None:
+    tx.run("outbox.drop_unclaimed", seq=record.seq, kind=kind, step=step)
+
+
+def platforms(tx: Transaction) -> list[str]:
+    return [row[0] for row in tx.run("outbox.platforms")]
+
+
+def due(tx: Transaction, platform: str, busy: Collection[str], limit: int) -> list[Effect]:
+    rows = tx.run("outbox.due", platform=platform, busy=json.dumps(list(busy)), limit=limit)
+    return [_effect(row) for row in rows]
+
+
+def claimed(tx: Transaction) -> list[Effect]:
+    return [_effect(row) for row in tx.run("outbox.claimed")]
+
+
+def claim(tx: Transaction, effect: Effect, generation: str) -> Effect | None:
+    """Mark it as under way, with its payload. `None` if it is no longer to be done."""
+    payload = canonical_json(effect.payload)
+    changed = tx.run("outbox.claim", id=effect.id, generation=generation, payload=payload).rowcount
+    return effect._replace(generation=generation) if changed else None
+
+
+def is_owned(tx: Transaction, effect: Effect) -> bool:
+    return tx.row("outbox.owned", id=effect.id, generation=effect.generation) is not None
+
+
+def release(tx: Transaction, effect: Effect) -> None:
+    """Put it back to be done, with the lane, due time, attempts and payload that it now has."""
+    tx.run("outbox.release", **{**effect._asdict(), "payload": canonical_json(effect.payload)})
+
+
+def retry_later(tx: Transaction, effect: Effect, max_delay_s: float = 60) -> None:
+    """Put it back with a delay that doubles. Its lane goes on without it meanwhile."""
+    delay_s = backoff_s(effect.attempts, max_delay_s)
+    release(tx, effect._replace(due=tx.now + delay_s, attempts=effect.attempts + 1))
+
+
+def backoff_s(attempts: int, max_delay_s: float = 60) -> float:
+    return min(2.0 ** min(attempts, 20), max_delay_s)
+
+
+def finish(tx: Transaction, effect: Effect) -> None:
+    tx.run("outbox.finish", id=effect.id, generation=effect.generation)
+
+
+def take_nonces(tx: Transaction, count: int) -> int:
+    """The first of `count` numbers that this store has never given out."""
+    tx.run("questions.advance_nonce", count=count)
+    return int(tx.value("questions.nonce")) - count + 1
+
+
+def set_listeners(tx: Transaction, online: Collection[str]) -> None:
+    """Record which platforms are heard, and bring back the work that waited for them."""
+    tx.run("outbox.keep_listeners", platforms=json.dumps(list(online)))
+    for platform in online:
+        tx.run("outbox.listen", platform=platform)
+        tx.run("outbox.unpark", platform=platform)

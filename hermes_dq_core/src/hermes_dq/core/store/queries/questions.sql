@@ -1,0 +1,132 @@
+-- name: by_id
+SELECT * FROM questions WHERE id = :id;
+
+-- name: by_code
+SELECT * FROM questions WHERE code = :code;
+
+-- name: by_seq
+SELECT * FROM questions WHERE seq = :seq;
+
+-- name: cards
+SELECT * FROM cards WHERE question = :seq ORDER BY step;
+
+-- name: key
+SELECT fingerprint, question_id FROM keys WHERE idem = :idem;
+
+-- name: take_key
+INSERT OR REPLACE INTO keys VALUES (:idem, :fingerprint, :id);
+
+-- name: tombstone
+SELECT * FROM tombstones WHERE id = :ref OR code = :ref;
+
+-- name: code_taken
+SELECT 1 FROM questions WHERE code = :code UNION ALL SELECT 1 FROM tombstones WHERE code = :code;
+
+-- name: advance_nonce
+UPDATE counters SET value = value + :count WHERE name = 'nonce';
+
+-- name: nonce
+SELECT value FROM counters WHERE name = 'nonce';
+
+-- name: insert
+INSERT INTO questions (
+    id, code, idem, purpose, tag, state, reason, created, expires_at, lifetime_s, nonce,
+    origin, origin_chat, request
+) VALUES (
+    :id, :code, :idem, :purpose, :tag, 'queued', :reason, :now, :expires_at, :lifetime_s, :nonce,
+    :origin, :origin_chat, :request
+);
+
+-- name: insert_card
+INSERT INTO cards (
+    question, step, platform, chat_id, chat_type, thread_id, scope_id, parent_chat_id,
+    responders, state, reason
+) VALUES (
+    :seq, :step, :platform, :chat_id, :chat_type, :thread_id, :scope_id, :parent_chat_id,
+    :responders, 'queued', :reason
+);
+
+-- name: save_card
+UPDATE cards SET
+    platform = :platform, chat_id = :chat_id, chat_type = :chat_type, thread_id = :thread_id,
+    scope_id = :scope_id, parent_chat_id = :parent_chat_id, responders = :responders,
+    state = :state, reason = :reason, receipt = :receipt, has_controls = :has_controls,
+    parts = :parts, takes_replies = :takes_replies, feedback = :feedback,
+    feedback_version = :feedback_version
+WHERE question = :seq AND step = :step;
+
+-- name: show_progress
+UPDATE questions SET state = :state, reason = :reason WHERE seq = :seq AND outcome IS NULL;
+
+-- name: set_request
+UPDATE questions SET request = :request, expires_at = :expires_at WHERE seq = :seq;
+
+-- name: close
+UPDATE questions SET
+    state = :state, outcome = :outcome, reason = :reason, closed = :closed, answer = :answer,
+    continuation = :continuation
+WHERE seq = :seq;
+
+-- name: set_continuation
+UPDATE questions SET continuation = :continuation, reason = :reason WHERE seq = :seq;
+
+-- name: next_deadline
+SELECT min(expires_at) FROM questions INDEXED BY questions_deadlines WHERE outcome IS NULL;
+
+-- name: overdue
+SELECT * FROM questions INDEXED BY questions_deadlines
+WHERE outcome IS NULL AND expires_at <= :now ORDER BY expires_at LIMIT :limit;
+
+-- name: listening_since
+SELECT since FROM listeners WHERE platform = :platform;
+
+-- name: votes
+SELECT * FROM votes WHERE question = :seq;
+
+-- name: vote
+INSERT OR REPLACE INTO votes VALUES (:seq, :platform, :user_id, :step, :positions, :is_cast);
+
+-- name: history
+SELECT at, event, user_id, detail FROM history WHERE question = :seq ORDER BY n;
+
+-- name: count_events
+SELECT count(*), total(event = 'refused') FROM history WHERE question = :seq;
+
+-- name: add_event
+INSERT INTO history
+SELECT :seq, coalesce(max(n), 0) + 1, :now, :event, :user_id, :detail
+FROM history WHERE question = :seq;
+
+-- name: drop_event
+-- The oldest refusal, else the oldest nudge, else the oldest event after the first.
+DELETE FROM history WHERE question = :seq AND n = (
+    SELECT n FROM history WHERE question = :seq AND n > 1
+    ORDER BY event <> 'refused', event <> 'nudged', event <> 'voted', n LIMIT 1
+);
+
+-- name: add_prompt
+INSERT INTO prompts (question, platform, chat_id, message_id)
+VALUES (:seq, :platform, :chat_id, :message_id);
+
+-- name: latest_prompts
+SELECT p.platform, p.chat_id, p.message_id, q.id
+FROM prompts p CROSS JOIN questions q ON q.seq = p.question ORDER BY p.id DESC LIMIT :limit;
+
+-- name: open
+SELECT * FROM questions INDEXED BY questions_deadlines WHERE outcome IS NULL;
+
+-- name: prunable
+-- Not while something is still owed: a resume, or showing the result.
+SELECT seq FROM questions INDEXED BY questions_closed
+WHERE closed IS NOT NULL AND closed <= :before
+    AND NOT EXISTS (SELECT 1 FROM outbox WHERE question = seq AND (
+        state = 'claimed' OR kind <> 'edit' OR closed > :edits_before
+    ))
+LIMIT :limit;
+
+-- name: bury
+INSERT INTO tombstones (id, code, idem, state, outcome, completed)
+SELECT id, code, idem, state, outcome, closed FROM questions WHERE seq = :seq;
+
+-- name: delete
+DELETE FROM questions WHERE seq = :seq;

@@ -1,0 +1,189 @@
+"""A question and its cards as they stand in the store. Valid for one transaction."""
+
+from __future__ import annotations
+
+import json
+import re
+import sqlite3
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from hermes_dq.core.questions.origin import Origin
+from hermes_dq.core.questions.request import Request, canonical_json
+from hermes_dq.core.questions.route import Route, route_fields, route_from
+from hermes_dq.core.questions.states import Delivery, furthest
+from hermes_dq.core.store.database import Transaction
+
+QUESTION = "question"
+"""The purpose of an ordinary question."""
+MAX_EVENTS = 200
+MAX_REFUSALS = 20
+
+_LONG_ID = re.compile(r"[0-9a-f]{32}")
+
+
+def is_long_id(ref: str) -> bool:
+    return _LONG_ID.fullmatch(ref) is not None
+
+
+def _json_or_none(text: str | None) -> Any:
+    return None if text is None else json.loads(text)
+
+
+def route_columns(route: Route) -> dict[str, str | None]:
+    return {**route_fields(route), "platform": route.platform, "chat_id": route.chat_id}
+
+
+class Vote(NamedTuple):
+    platform: str
+    user_id: str
+    step: int
+    positions: tuple[int, ...]
+    is_cast: bool
+
+
+@dataclass(eq=False, repr=False)
+class CardRecord:
+    step: int
+    route: Route
+    responders: tuple[str, ...]
+    state: Delivery
+    reason: str | None
+    receipt: Mapping[str, Any] | None
+    has_controls: bool
+    parts: int
+    takes_replies: bool
+    feedback: str | None
+    feedback_version: int | None
+
+    @classmethod
+    def from_row(cls, row: sqlite3.Row) -> CardRecord:
+        return cls(
+            row["step"],
+            route_from(dict(row)),
+            tuple(json.loads(row["responders"])),
+            Delivery(row["state"]),
+            row["reason"],
+            _json_or_none(row["receipt"]),
+            bool(row["has_controls"]),
+            row["parts"],
+            bool(row["takes_replies"]),
+            row["feedback"],
+            row["feedback_version"],
+        )
+
+    @property
+    def message_ids(self) -> tuple[str, ...]:
+        return tuple(self.receipt["message_ids"]) if self.receipt else ()
+
+    @property
+    def message_id(self) -> str | None:
+        return self.message_ids[-1] if self.message_ids else None
+
+
+class Record:
+    def __init__(self, tx: Transaction, row: sqlite3.Row) -> None:
+        self.seq: int = row["seq"]
+        self.id: str = row["id"]
+        self.code: str = row["code"]
+        self.idem: str = row["idem"]
+        self.purpose: str = row["purpose"]
+        self.state: str = row["state"]
+        self.outcome: str | None = row["outcome"]
+        self.reason: str | None = row["reason"]
+        self.created: float = row["created"]
+        self.expires_at: float = row["expires_at"]
+        self.lifetime_s: float | None = row["lifetime_s"]
+        self.closed: float | None = row["closed"]
+        self.answer: dict[str, Any] | None = _json_or_none(row["answer"])
+        self.nonce: int = row["nonce"]
+        self.continuation: str | None = row["continuation"]
+        self.request = Request(json.loads(row["request"]))
+        self.snapshot: dict[str, Any] | None = _json_or_none(row["snapshot"])
+        self._origin = _json_or_none(row["origin"])
+        self.cards = [CardRecord.from_row(card) for card in tx.run("questions.cards", seq=self.seq)]
+        self.votes = [
+            Vote(v["platform"], v["user_id"], v["step"], tuple(json.loads(v["positions"])), v[-1])
+            for v in tx.run("questions.votes", seq=self.seq)
+        ]
+
+    @property
+    def is_open(self) -> bool:
+        return self.outcome is None
+
+    @property
+    def furthest_card(self) -> CardRecord:
+        state = furthest(card.state for card in self.cards)
+        return next(card for card in self.cards if card.state is state)
+
+    @property
+    def cast_votes(self) -> list[Vote]:
+        return [vote for vote in self.votes if vote.is_cast]
+
+    @property
+    def origin(self) -> Origin | None:
+        """`None` only while the first card's chat or person is not known."""
+        if self._origin:
+            return Origin.from_json(self._origin)
+        first = self.cards[0]
+        if not (first.route.chat_id and first.responders):
+            return None
+        answerer = self.answer["user_id"] if self.answer else None
+        return Origin(
+            first.route, answerer if answerer in first.responders else first.responders[0]
+        )
+
+
+def _record(tx: Transaction, row: sqlite3.Row | None) -> Record | None:
+    return None if row is None else Record(tx, row)
+
+
+def find(tx: Transaction, ref: str) -> Record | None:
+    """By long id or by code."""
+    if is_long_id(ref):
+        return _record(tx, tx.row("questions.by_id", id=ref))
+    return _record(tx, tx.row("questions.by_code", code=ref))
+
+
+def load(tx: Transaction, seq: int | None) -> Record | None:
+    return _record(tx, tx.row("questions.by_seq", seq=seq))
+
+
+def save_card(tx: Transaction, record: Record, card: CardRecord) -> None:
+    """Write the card, and keep an open question's state that of its furthest card."""
+    columns = {
+        **vars(card),
+        **route_columns(card.route),
+        "responders": canonical_json(card.responders),
+        "state": card.state.value,
+        "receipt": None if card.receipt is None else canonical_json(card.receipt),
+    }
+    tx.run("questions.save_card", seq=record.seq, **columns)
+    lead = record.furthest_card
+    shown = (lead.state.value, lead.reason)
+    moved = shown != (record.state, record.reason)
+    if record.is_open and moved and lead.state is not Delivery.REFUSED:
+        record.state, record.reason = shown
+        tx.run("questions.show_progress", seq=record.seq, state=record.state, reason=record.reason)
+
+
+def amend_request(tx: Transaction, record: Record, changes: Mapping[str, Any]) -> None:
+    """Record in the request what the gateway has since worked out."""
+    fields = {**record.request.fields, **changes}
+    if fields != record.request.fields:
+        record.request, record.expires_at = Request(fields), fields["expires_at"]
+        request = canonical_json(fields)
+        tx.run(
+            "questions.set_request", seq=record.seq, request=request, expires_at=record.expires_at
+        )
+
+
+def add_event(
+    tx: Transaction, seq: int, event: str, user_id: str | None = None, detail: str | None = None
+) -> None:
+    """Add to the history, which is bounded so that no flood of presses can fill the disk."""
+    events, refusals = tx.run("questions.count_events", seq=seq).fetchall()[0]
+    if events >= MAX_EVENTS or (event == "refused" and refusals >= MAX_REFUSALS):
+        tx.run("questions.drop_event", seq=seq)
+    tx.run("questions.add_event", seq=seq, event=event, user_id=user_id, detail=detail)

@@ -1,0 +1,70 @@
+"""Creating the database, and moving it forward through `migrations/`.
+
+`PRAGMA user_version` is the number of the last migration applied. A released migration is never
+edited; a change is a new file.
+"""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import cache
+from pathlib import Path
+
+
+@cache
+def migrations() -> list[Path]:
+    folder = Path(__file__).parent / "migrations"
+    return sorted(path for path in folder.iterdir() if path.suffix == ".sql")
+
+
+def latest_version() -> int:
+    return len(migrations())
+
+
+def version_of(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _statements(script: str) -> Iterator[str]:
+    statement = ""
+    for line in script.splitlines(keepends=True):
+        statement += line
+        if sqlite3.complete_statement(statement):
+            yield statement
+            statement = ""
+
+
+def apply_migrations(connection: sqlite3.Connection) -> None:
+    """Run those that are missing, inside the caller's transaction."""
+    for path in migrations()[version_of(connection) :]:
+        for statement in _statements(path.read_text(encoding="utf-8")):
+            connection.execute(statement)
+    connection.execute(f"PRAGMA user_version = {latest_version()}")
+
+
+def sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def create(path: Path, prepare: Callable[[sqlite3.Connection], None]) -> None:
+    """Build the database aside and move it into place, so that nobody sees half of one."""
+    draft = path.with_name(path.name + ".new")
+    for base in (draft, path):
+        for suffix in ("-journal", "-wal", "-shm"):
+            base.with_name(base.name + suffix).unlink(missing_ok=True)
+    draft.unlink(missing_ok=True)
+    draft.touch(0o600)
+    try:
+        with closing(sqlite3.connect(draft, isolation_level=None)) as connection:
+            prepare(connection)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    sync_folder(path.parent)

@@ -1,0 +1,68 @@
+"""A question as JSON: the fields that `get`, `list` and `request` print. They are public."""
+
+from __future__ import annotations
+
+import sqlite3
+from typing import Any
+
+from hermes_dq.core.legacy.routes import snapshot_metadata
+from hermes_dq.core.questions.route import Route
+from hermes_dq.core.questions.states import Delivery
+from hermes_dq.core.store import listing
+from hermes_dq.core.store.database import Transaction
+from hermes_dq.core.store.records import Record
+
+View = dict[str, Any]
+
+
+def _diagnostic(record: Record) -> str | None:
+    """The older plugin's two words for why a delivery is unknown."""
+    card = record.furthest_card
+    if card.state is not Delivery.UNKNOWN or card.reason is None:
+        return None
+    return card.reason if card.reason == "no_confirmed_receipt" else "transport_exception"
+
+
+def summary(tx: Transaction, record: Record, viewer: Route | None = None) -> View:
+    """As `list` prints it."""
+    request = dict(record.request.fields)
+    snapshot = record.snapshot or {
+        "buttons": record.request.buttons(record.id),
+        "metadata": snapshot_metadata(record.cards[0].route, request["profile"]),
+        "text": record.request.numbered_text(record.id),
+    }
+    if viewer and not listing.is_origin(record, viewer):
+        request.pop("context", None)
+    return {
+        "id": record.id,
+        "idem": record.idem,
+        "request": request,
+        "snapshot": snapshot,
+        "state": record.state,
+        "created": record.created,
+        "message_id": record.furthest_card.message_id,
+        "answer": record.answer,
+        "answered": record.closed if record.answer else None,
+        "diagnostic": _diagnostic(record),
+        "delivery_nonce": record.nonce,
+        "code": record.code,
+        "outcome": record.outcome,
+        "reason": record.reason,
+        "closed": record.closed,
+        "history": [dict(row) for row in tx.run("questions.history", seq=record.seq)],
+    }
+
+
+def in_full(tx: Transaction, record: Record, viewer: Route | None = None) -> View:
+    """As `get` prints it."""
+    card = record.furthest_card
+    return {
+        **summary(tx, record, viewer),
+        "continuation_state": record.continuation,
+        "feedback_state": card.feedback,
+        "feedback_version": card.feedback_version,
+    }
+
+
+def tombstone(row: sqlite3.Row) -> View:
+    return {**dict(row), "tombstone": True, "compacted": True}

@@ -1,4 +1,4 @@
-"""The contract, on one adapter of each kind: `test_adapters.py` has Hermes's own."""
+"""The contract, on an adapter of each kind. The gateway tests use the real one for IRC."""
 
 import re
 from contextlib import asynccontextmanager

@@ -43,8 +43,8 @@ def read_press(update: Any) -> Press | None:
         route=Route("telegram", chat_id, chat_type, _topic(message)),
         user_id=user_id,
         message_id=message_id,
-        # An InaccessibleMessage has a chat and an id, and says nothing of its topic.
-        omitted=frozenset() if hasattr(message, "is_topic_message") else frozenset({"thread_id"}),
+        # An inaccessible message has a chat and an id, and says nothing of its topic.
+        omitted=frozenset(() if getattr(message, "is_accessible", True) else ("thread_id",)),
         event=query,
     )
 

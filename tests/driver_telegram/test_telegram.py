@@ -1,0 +1,247 @@
+"""What is particular to Telegram, with the real SDK."""
+
+import asyncio
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+import telegram
+from telegram.ext import CallbackQueryHandler
+
+import hermes_dq.telegram as driver
+from hermes_dq.core.driver import (
+    Admission,
+    Connection,
+    Inbound,
+    Message,
+    NotPosted,
+    Outgoing,
+    Part,
+    Refused,
+    Reply,
+    Route,
+    Sent,
+    utf16_units,
+)
+from hermes_dq.core.testing import samples
+from hermes_dq.telegram.render import with_entities
+from tests.driver_telegram.bot_api import ADA, BOB, FORUM_ID, GROUP_ID, bot_api, pings_of
+from tests.standins.telegram import Press
+
+DM = Route("telegram", str(ADA.id), "dm")
+GROUP = Route("telegram", str(GROUP_ID), "group")
+TOKEN = f"dq:{samples.QUESTION_ID}:1"
+
+
+def connected(test):
+    """Run an async test with a fresh Bot API and a transport on it."""
+
+    async def main():
+        async with bot_api() as api:
+            api.submitted = []
+
+            async def submit(press):
+                api.submitted.append(press)
+                await api.committed.wait()
+
+            api.committed = asyncio.Event()
+            api.transport = driver.open_transport(
+                Connection(platform="telegram", adapter=api.adapter, decode=decode, submit=submit)
+            )
+            await test(api)
+
+    return lambda: asyncio.run(main())
+
+
+def decode(update):
+    return driver.decode_callback(Inbound(platform="telegram", event=update))
+
+
+async def send(api, route=DM, text="Hello", mentions=(), **options):
+    part = Part(text, mentions=mentions)
+    await api.transport.send(Outgoing(route=route, part=part, key="0" * 24, nonce=1, **options))
+    return api.shown()[-1].native
+
+
+def captions(card):
+    (part,) = driver.render(card, driver.capabilities("telegram"))
+    return [[button["text"] for button in row] for row in part.native["inline_keyboard"]]
+
+
+def test_loading_the_driver_does_not_import_the_sdk():
+    code = "import sys, hermes_dq.telegram; sys.exit('telegram' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("labels", "rows"),
+    [
+        (("Yes", "No"), [["Yes", "No"]]),
+        (tuple("12345"), [["1", "2", "3", "4"], ["5"]]),
+        (("Deploy to production", "Hold"), [["Deploy to production"], ["Hold"]]),
+        (("x" * 33, "Hold"), [["1. " + "x" * 28 + "…"], ["2. Hold"]]),
+        (("two\nlines",), [["1. two lines"]]),
+    ],
+)
+def test_rows_are_as_full_as_a_phone_can_show(labels, rows):
+    assert captions(samples.open_card(DM, labels)) == rows
+
+
+def test_a_multi_select_card_shows_its_ticks():
+    card = samples.with_other(samples.multi_select(samples.open_card(DM), 2))
+    assert captions(card) == [["☐ Deploy", "☑ Hold"], ["Other…", "Done"]]
+
+
+@pytest.mark.parametrize(
+    ("given", "resolved"),
+    [
+        (Route("telegram", "7"), Route("telegram", "7", "dm", dm_user_id="7")),
+        (Route("telegram", "-7"), Route("telegram", "-7", "group")),
+        (Route("telegram", "-7", "forum", "5"), Route("telegram", "-7", "group", "5")),
+        (Route("telegram", "-7", "forum", "1"), Route("telegram", "-7", "group")),
+        (Route("telegram", "-7", "dm"), Route("telegram", "-7", "dm")),
+    ],
+)
+def test_one_place_has_one_spelling(given, resolved):
+    assert driver.resolve_route(given) == resolved
+
+
+def test_a_reply_in_the_general_topic_is_in_the_general_topic():
+    chat = {"id": FORUM_ID, "type": "supergroup", "is_forum": True}
+    raw = telegram.Message.de_json(
+        {"message_id": 9, "date": 1, "chat": chat, "message_thread_id": 8}
+    )
+    route = Route("telegram", str(FORUM_ID), "group", thread_id="8")
+    message = driver.normalize_message(Message(route=route, user_id="7", text="Soon", raw=raw))
+    assert message.route == replace(route, thread_id=None)
+
+
+@pytest.mark.parametrize(("message_id", "chat_id"), [(0, ADA.id), (5, BOB.id)])
+def test_a_response_about_another_chat_or_no_message_is_no_receipt(message_id, chat_id):
+    body = {"message_id": message_id, "date": 1, "chat": {"id": chat_id, "type": "private"}}
+    assert driver.bind_receipt(Sent(route=DM, response=telegram.Message.de_json(body))) is None
+
+
+def test_the_most_mentions_fit_beside_the_longest_text():
+    names = {str(user_id): "\U0001f680" * 64 for user_id in range(1, 51)}
+    text, entities = with_entities("@a " * 1166 + "xx", names)
+    assert utf16_units(text) <= 4096
+    assert len(entities) <= 100
+
+
+@connected
+async def test_more_usernames_than_entities_still_ping_nobody(api):
+    text = " ".join(f"\U0001f680@user{number}" for number in range(200))
+    message = await send(api, GROUP, text, mentions=(str(BOB.id),))
+    assert pings_of(message) == {str(BOB.id)}
+    assert message.text.endswith(text)
+
+
+@connected
+async def test_a_responder_whom_telegram_does_not_know_does_not_stop_the_card(api):
+    api.server.faults.once("sendMessage", "400", description="Bad Request: user not found")
+    await send(api, GROUP, mentions=("404",))
+    assert [message.text for message in api.shown()] == ["Hello"]
+
+
+@connected
+async def test_a_prompt_in_a_group_invites_only_its_responder(api):
+    message = await send(api, GROUP, mentions=(str(BOB.id),), asks_reply=True)
+    assert message.markup == {"force_reply": True, "selective": True}
+
+
+@connected
+async def test_a_nudge_outlives_its_card(api):
+    card = await send(api)
+    assert (await send(api, reply_to=str(card.id))).reply_to is card
+    card.delete()
+    assert (await send(api, reply_to=str(card.id))).reply_to is None
+
+
+@connected
+async def test_refusals_say_what_is_wrong(api):
+    for route, reason in [
+        (replace(DM, chat_id="404"), "no_such_chat"),
+        (replace(DM, thread_id="404"), "no_such_thread"),
+        (replace(DM, thread_id="general"), "no_such_thread"),
+    ]:
+        with pytest.raises(Refused, match=reason):
+            await send(api, route)
+
+
+@connected
+async def test_a_rate_limit_says_how_long_to_wait(api):
+    api.server.faults.once("sendMessage", "429", retry_after_s=17)
+    with pytest.raises(NotPosted) as failure:
+        await send(api)
+    assert failure.value.retry_after_s == 17
+
+
+@connected
+async def test_a_client_that_is_shut_down_or_gone_posted_nothing(api):
+    await api.app.shutdown()
+    for bot in (api.app.bot, None):
+        api.adapter._bot = bot
+        with pytest.raises(NotPosted, match="platform_offline"):
+            await send(api)
+
+
+@connected
+async def test_our_presses_are_taken_once_and_others_reach_hermes(api):
+    to_hermes = []
+
+    async def hermes(update, _context):
+        to_hermes.append(update.callback_query.data)
+
+    api.app.add_handler(CallbackQueryHandler(hermes))
+    api.transport.listen()
+    api.transport.listen()
+    card = await send(api)
+    for data in (TOKEN, "ea:once:1"):
+        await api.app.process_update(api.update(Press(card, ADA, data)))
+    await asyncio.sleep(0)
+    assert (len(api.submitted), to_hermes) == (1, ["ea:once:1"])
+
+    api.transport.close()
+    assert list(api.app.handlers) == [0]
+
+
+@connected
+async def test_a_slow_commit_holds_up_only_the_same_persons_next_press(api):
+    api.transport.listen()
+    card = await send(api, GROUP)
+    for user in (ADA, ADA, BOB):
+        await api.app.process_update(api.update(Press(card, user, TOKEN)))
+    await asyncio.sleep(0)
+    assert [press.user_id for press in api.submitted] == ["2001", "2002"]
+    api.committed.set()
+    await asyncio.gather(*api.transport._presses)
+    assert [press.user_id for press in api.submitted] == ["2001", "2002", "2001"]
+
+
+@connected
+async def test_a_press_on_an_inaccessible_message_omits_its_topic(api):
+    card = await send(api)
+    assert decode(api.update(Press(card, ADA, TOKEN))).omitted == set()
+    card.delete()
+    assert decode(api.update(Press(card, ADA, TOKEN))).omitted == {"thread_id"}
+
+
+@connected
+async def test_a_refusal_is_an_alert_and_is_said_in_the_chat_if_too_late(api):
+    made = Press(await send(api), ADA, TOKEN)
+    press = decode(api.update(made))
+    assert await api.transport.acknowledge(press, Reply("Already answered: " + "x" * 300))
+    assert made.alert
+    assert made.toast.startswith("Already answered: x")
+    assert not await api.transport.acknowledge(press, Reply("Already answered."))
+
+
+@connected
+async def test_the_adapters_own_lists_apply_to_presses(api):
+    api.adapter._telegram_allowed_chats = lambda: {str(FORUM_ID)}
+    api.adapter._is_user_authorized_from_message = lambda message: message.from_user.id == ADA.id
+    assert await api.transport.admission(DM, str(ADA.id)) is Admission.NO_OPINION
+    assert await api.transport.admission(DM, str(BOB.id)) is Admission.REFUSED
+    assert await api.transport.admission(GROUP, str(ADA.id)) is Admission.REFUSED

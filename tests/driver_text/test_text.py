@@ -1,0 +1,92 @@
+import asyncio
+from types import SimpleNamespace
+
+import pytest
+
+import hermes_dq.text as driver
+from hermes_dq.core.driver import Connection, Outgoing, Part, Refused, Route, Sent
+
+
+class Recorder:
+    is_connected = True
+
+    def __init__(self):
+        self.calls = []
+
+    async def send(self, chat_id, content, reply_to=None, metadata=None):
+        self.calls.append(SimpleNamespace(content=content, metadata=metadata))
+        return SimpleNamespace(success=True, message_id="17")
+
+
+def send(adapter, route, text):
+    transport = driver.open_transport(
+        Connection(platform=route.platform, adapter=adapter, decode=None, submit=None)
+    )
+    outgoing = Outgoing(route=route, part=Part(text), key="0" * 24, nonce=1)
+    return driver.bind_receipt(Sent(route=route, response=asyncio.run(transport.send(outgoing))))
+
+
+def sent(platform, text, **place):
+    adapter = Recorder()
+    send(adapter, Route(platform, "chat", **place), text)
+    (call,) = adapter.calls
+    return call
+
+
+@pytest.mark.parametrize(
+    ("platform", "ids"),
+    [("sms", ("17",)), ("matrix", ("17",)), ("irc", ()), ("dingtalk", ()), ("brand_new", ())],
+)
+def test_only_a_platforms_own_id_is_a_receipt(platform, ids):
+    assert send(Recorder(), Route(platform, "chat"), "Tea?").message_ids == ids
+
+
+def test_the_thread_and_workspace_reach_the_adapter():
+    assert sent("matrix", "Tea?").metadata is None
+    call = sent("slack", "Tea?", thread_id="1.2", scope_id="T1")
+    assert call.metadata == {"thread_id": "1.2", "slack_team_id": "T1"}
+
+
+@pytest.mark.parametrize("text", ["@all", "x@everyone", "<!here>", "<at id=all>", "MEDIA:/a.png"])
+def test_what_an_unknown_platform_might_act_on_is_disarmed(text):
+    content = sent("brand_new", text).content
+    assert text not in content
+    assert content.replace("\u2060", "") == text
+
+
+def test_an_email_address_stays_fit_to_copy():
+    assert sent("brand_new", "Write to ada@example.com?").content == "Write to ada@example.com?"
+
+
+def test_text_cannot_close_its_code_block():
+    assert sent("mattermost", "```\n# big\n`````").content.count("```") == 2
+
+
+def test_control_characters_are_shown_and_not_sent():
+    assert sent("irc", "a\rQUIT\x01\0\x7f\tb").content == "a\nQUIT␁␀␡\tb"
+
+
+@pytest.mark.parametrize("route", [Route("raft", "chat"), Route("irc", "ada\r\nQUIT")])
+def test_a_send_that_could_reach_nobody_is_refused(route):
+    adapter = Recorder()
+    with pytest.raises(Refused):
+        send(adapter, route, "Tea?")
+    assert not adapter.calls
+
+
+def test_no_default_applies_where_nobody_can_reply():
+    assert not driver.capabilities("homeassistant").takes_replies
+    assert driver.capabilities("brand_new").takes_replies
+
+
+@pytest.mark.parametrize(
+    ("given", "resolved"),
+    [
+        (Route("irc", "ada"), Route("irc", "ada", "dm", dm_user_id="ada")),
+        (Route("irc", "#ops", "channel"), Route("irc", "#ops", "group")),
+        (Route("sms", "+15550100"), Route("sms", "+15550100", "dm", dm_user_id="+15550100")),
+        (Route("matrix", "!room:example.com"), None),
+    ],
+)
+def test_a_route_gains_only_what_its_id_makes_certain(given, resolved):
+    assert driver.resolve_route(given) == resolved

@@ -67,6 +67,7 @@ def _register_refusal(ctx: Any, obstacle: str) -> None:
     """Keep the command, so that whoever runs it reads why it cannot work."""
 
     def configure(parser: argparse.ArgumentParser) -> None:
+        parser.prefix_chars = "\0"  # Flags are words too.
         parser.add_argument("words", nargs=argparse.REMAINDER)
 
     def refuse(_args: argparse.Namespace) -> NoReturn:

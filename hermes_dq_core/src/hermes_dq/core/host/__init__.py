@@ -6,8 +6,8 @@ generations of Hermes is in `older` and `current`. Hermes is imported only insid
 that these modules load without it.
 """
 
-from hermes_dq.core.host.calls import Call
+from hermes_dq.core.host.calls import Call, Noted
 from hermes_dq.core.host.extensions import Extensions
 from hermes_dq.core.host.safety import flags_injection, redact
 
-__all__ = ["Call", "Extensions", "flags_injection", "redact"]
+__all__ = ["Call", "Extensions", "Noted", "flags_injection", "redact"]

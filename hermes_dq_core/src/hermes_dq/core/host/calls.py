@@ -22,4 +22,12 @@ class Call:
     """`None` outside the gateway."""
 
 
+@dataclass(frozen=True, slots=True)
+class Noted:
+    """A tool's result, with a sentence for the model that goes beside it in the envelope."""
+
+    result: object
+    note: str
+
+
 CommandHandler = Callable[[str, Call], Awaitable[str | None]]

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hermes_dq.core.host.calls import Call, CommandHandler
+from hermes_dq.core.host.calls import Call, CommandHandler, Noted
 from hermes_dq.core.host.current import Current
 from hermes_dq.core.host.older import Older
 from hermes_dq.core.host.service import Service
@@ -115,6 +115,8 @@ class Extensions:
         except Exception as error:
             log.error("A tool call failed: %s", type(error).__name__)
             return {"ok": False, "error": "internal error", "hint": "Run `hermes-dq doctor`."}
+        if isinstance(result, Noted):
+            return {"ok": True, "result": result.result, "note": result.note}
         return {"ok": True, "result": result}
 
     def _without_paths(self, text: str) -> str:

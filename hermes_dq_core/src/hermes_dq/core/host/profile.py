@@ -8,6 +8,7 @@ import inspect
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,6 +18,7 @@ from hermes_dq.core.host.generation import Generation
 from hermes_dq.core.host.sources import build_source, route_of, session_sources
 from hermes_dq.core.questions.origin import Origin
 from hermes_dq.core.questions.route import Route
+from hermes_dq.core.settings import PLUGIN_ID
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +42,12 @@ class Profile:
         self._resuming: dict[str, bool] = {}
         self._context = contextvars.Context().run(self._scoped_context)
         self.engine = self.run(Engine, home, self)
-        self.engine.host_facts.update(generation=generation.label, version=_hermes_version())
+        self.engine.host_facts.update(
+            generation=generation.label,
+            version=_hermes_version(),
+            entry_point=bool(entry_points(group="hermes_agent.plugins", name=PLUGIN_ID)),
+            drops_presses={},
+        )
 
     def run(self, function: Callable[..., T], *args: Any) -> T:
         """Call in this profile's context, which any task that the call spawns inherits.

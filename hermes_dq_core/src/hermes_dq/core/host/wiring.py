@@ -68,6 +68,11 @@ class Wiring:
     def _connect(self, platform: str, adapter: Any) -> None:
         profile = self._profile
         BusyLink.install(adapter, profile, self._intake)
+        if hasattr(adapter, "_polling_generation"):
+            # Its queue of updates is emptied on a cold start. True: a setting can keep it.
+            fixable = getattr(adapter, "_drop_pending_on_cold_boot", None)
+            if fixable is not False:
+                profile.engine.host_facts["drops_presses"][platform] = bool(fixable)
         try:
             profile.run(profile.engine.connect, platform, adapter)
         except Exception as error:

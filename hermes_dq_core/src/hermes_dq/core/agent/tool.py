@@ -1,0 +1,87 @@
+"""The actions of the `deferred_questions` tool."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from hermes_dq.core.agent import arguments, results
+from hermes_dq.core.agent.schema import ASK_FIELDS
+from hermes_dq.core.desk import Desk
+from hermes_dq.core.host import Call, Noted
+from hermes_dq.core.questions.errors import InvalidInput
+from hermes_dq.core.questions.origin import Origin
+from hermes_dq.core.questions.route import Route
+
+Action = Callable[[Desk, dict[str, Any], Origin | None], object]
+
+
+def run(args: Mapping[str, Any], call: Call) -> object:
+    name = args.get("action")
+    if not isinstance(name, str) or name not in ACTIONS:
+        hint = f"Use one of: {', '.join(ACTIONS)}."
+        raise InvalidInput("unknown action", field="action", hint=hint)
+    action, accepted = ACTIONS[name]
+    desk = call.engine.desk if call.engine else Desk(call.home)
+    return action(desk, arguments.given(args, accepted), call.origin)
+
+
+def _ask(desk: Desk, args: dict[str, Any], origin: Origin | None) -> Noted:
+    return _stored(desk, desk.ask(arguments.ask_fields(args, origin), origin=origin), origin)
+
+
+def _request(desk: Desk, args: dict[str, Any], origin: Origin | None) -> Noted:
+    request = arguments.decoded(args.get("request"), "request")
+    if isinstance(request, dict):
+        request = arguments.with_lists(request)
+    return _stored(desk, desk.request(request, origin=origin), origin)
+
+
+def _get(desk: Desk, args: dict[str, Any], origin: Origin | None) -> object:
+    question = desk.get(arguments.reference(args), viewer=_viewer(origin))
+    return question and results.one(question)
+
+
+def _list(desk: Desk, args: dict[str, Any], origin: Origin | None) -> object:
+    rows = desk.list(limit=args.get("limit", 50), tag=args.get("tag"), viewer=_viewer(origin))
+    shown, is_whole = results.many(rows)
+    return shown if is_whole else Noted(shown, f"Only the newest {len(shown)} fit.")
+
+
+def _cancel(desk: Desk, args: dict[str, Any], origin: Origin | None) -> object:
+    return {"cancelled": desk.cancel(arguments.reference(args), viewer=_viewer(origin))}
+
+
+ACTIONS: dict[str, tuple[Action, tuple[str, ...]]] = {
+    "ask": (_ask, tuple(ASK_FIELDS)),
+    "request": (_request, ("request",)),
+    "get": (_get, ("id",)),
+    "list": (_list, ("limit", "tag")),
+    "cancel": (_cancel, ("id",)),
+}
+
+
+def _viewer(origin: Origin | None) -> Route | None:
+    return origin.route if origin else None
+
+
+def _stored(desk: Desk, stored: dict[str, Any], origin: Origin | None) -> Noted:
+    # A repeated key returns the first question, and another chat may have asked that.
+    question = desk.get(stored["id"], viewer=_viewer(origin))
+    if question is None:
+        raise InvalidInput(
+            "idempotency_key already belongs to a different request",
+            field="idempotency_key",
+            hint="Use another key, or none.",
+        )
+    woken = bool(stored.get("notification_sent"))
+    return Noted(results.one(question) | {"notification_sent": woken}, _advice(question, woken))
+
+
+def _advice(question: Mapping[str, Any], woken: bool) -> str:
+    if question.get("outcome") or "request" not in question:
+        return "This key was used before, and that question is closed. Nothing new was asked."
+    sending = "It is being sent." if woken else "It is stored, and goes out once the gateway runs."
+    if question["request"].get("continue_agent"):
+        return f"{sending} Do not poll or assume the answer. End your turn; you will be woken."
+    return f"{sending} Do not poll. You will not be woken; read it with get in a later turn."

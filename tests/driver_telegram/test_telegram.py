@@ -242,6 +242,6 @@ async def test_a_refusal_is_an_alert_and_is_said_in_the_chat_if_too_late(api):
 async def test_the_adapters_own_lists_apply_to_presses(api):
     api.adapter._telegram_allowed_chats = lambda: {str(FORUM_ID)}
     api.adapter._is_user_authorized_from_message = lambda message: message.from_user.id == ADA.id
-    assert await api.transport.admission(DM, str(ADA.id)) is Admission.NO_OPINION
-    assert await api.transport.admission(DM, str(BOB.id)) is Admission.REFUSED
-    assert await api.transport.admission(GROUP, str(ADA.id)) is Admission.REFUSED
+    assert await api.transport.admission(DM, [str(ADA.id)]) is Admission.NO_OPINION
+    assert await api.transport.admission(DM, [str(BOB.id)]) is Admission.REFUSED
+    assert await api.transport.admission(GROUP, [str(ADA.id)]) is Admission.REFUSED

@@ -7,7 +7,7 @@ another of Telegram's addresses only when it could not connect. So one call is a
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -60,7 +60,7 @@ _REFUSALS = {
 class TelegramTransport(Transport):
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        self._handler: Any = CallbackQueryHandler(self._on_press, pattern=read_token)
+        self._handler: Any = CallbackQueryHandler(self._on_press, pattern=_is_ours)
         self._application: Any = None
         self._presses: set[asyncio.Task[None]] = set()
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
@@ -130,9 +130,10 @@ class TelegramTransport(Transport):
         if application is not None and HANDLER_GROUP in application.handlers:
             application.remove_handler(self._handler, HANDLER_GROUP)
 
-    async def admission(self, route: Route, user_id: str) -> Admission:
+    async def admission(self, route: Route, user_ids: Sequence[str]) -> Admission:
         """Apply the adapter's `allow_from` and `allowed_chats`, as to a message from the person."""
         adapter, direct = self._connection.adapter, route.chat_type == "dm"
+        user_id = user_ids[0]  # A Telegram account has no aliases.
         if not (user_id.isdecimal() and route.chat_id.removeprefix("-").isdecimal()):
             return Admission.REFUSED
         chats = adapter._telegram_allowed_chats()
@@ -180,6 +181,10 @@ class TelegramTransport(Transport):
         if bot is None:
             raise NotPosted("platform_offline")
         return bot
+
+
+def _is_ours(callback_data: object) -> bool:
+    return read_token(callback_data) is not None
 
 
 def _literal(text: str, names: dict[str, str]) -> dict[str, Any]:

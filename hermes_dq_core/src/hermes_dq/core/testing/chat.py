@@ -162,8 +162,10 @@ class Chat:
         assert press.action.question_id == posted.card.question_id
         assert self.user_id in (press.user_id, *press.aliases), "the press names another person"
         seen = self.hooks.resolve(press.route)
-        assert is_same_place(posted.card.route, seen, press.omitted), (
-            f"a press on a card in {posted.card.route} is reported from {seen}"
+        route = posted.card.route
+        route = replace(route, chat_id=posted.receipt.chat_id or route.chat_id)
+        assert is_same_place(route, seen, press.omitted), (
+            f"a press on a card in {route} is reported from {seen}"
         )
         if "message_id" not in press.omitted:
             assert press.message_id in posted.receipt.message_ids, "the press names another message"

@@ -18,6 +18,10 @@ LISTS = ("options", "responders", "escalate")
 def given(args: Mapping[str, Any], accepted: Collection[str]) -> dict[str, Any]:
     """The arguments that say something. Some models fill in every one, with empty values."""
     said = {k: v for k, v in args.items() if k != "action" and v not in (None, "", [], {})}
+    if said.get("quorum") == 0:
+        del said["quorum"]
+    if said.get("remind_max") == 0 and "remind_every" not in said:
+        del said["remind_max"]
     declared: Any = SCHEMA["parameters"]
     for name in said.keys() - set(accepted):
         if name not in declared["properties"]:

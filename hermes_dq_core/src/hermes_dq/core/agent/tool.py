@@ -27,14 +27,14 @@ def run(args: Mapping[str, Any], call: Call) -> object:
 
 
 def _ask(desk: Desk, args: dict[str, Any], origin: Origin | None) -> Noted:
-    return _stored(desk, desk.ask(arguments.ask_fields(args, origin), origin=origin), origin)
+    return _stored(desk.ask(arguments.ask_fields(args, origin), origin=origin))
 
 
 def _request(desk: Desk, args: dict[str, Any], origin: Origin | None) -> Noted:
     request = arguments.decoded(args.get("request"), "request")
     if isinstance(request, dict):
         request = arguments.with_lists(request)
-    return _stored(desk, desk.request(request, origin=origin), origin)
+    return _stored(desk.request(request, origin=origin))
 
 
 def _get(desk: Desk, args: dict[str, Any], origin: Origin | None) -> object:
@@ -65,22 +65,14 @@ def _viewer(origin: Origin | None) -> Route | None:
     return origin.route if origin else None
 
 
-def _stored(desk: Desk, stored: dict[str, Any], origin: Origin | None) -> Noted:
-    # A repeated key returns the first question, and another chat may have asked that.
-    question = desk.get(stored["id"], viewer=_viewer(origin))
-    if question is None:
-        raise InvalidInput(
-            "idempotency_key already belongs to a different request",
-            field="idempotency_key",
-            hint="Use another key, or none.",
-        )
-    woken = bool(stored.get("notification_sent"))
-    return Noted(results.one(question) | {"notification_sent": woken}, _advice(question, woken))
+def _stored(question: Mapping[str, Any]) -> Noted:
+    return Noted(results.one(question), _advice(question))
 
 
-def _advice(question: Mapping[str, Any], woken: bool) -> str:
+def _advice(question: Mapping[str, Any]) -> str:
     if question.get("outcome") or "request" not in question:
         return "This key was used before, and that question is closed. Nothing new was asked."
+    woken = question["notification_sent"]
     sending = "It is being sent." if woken else "It is stored, and goes out once the gateway runs."
     if question["request"].get("continue_agent"):
         return f"{sending} Do not poll or assume the answer. End your turn; you will be woken."

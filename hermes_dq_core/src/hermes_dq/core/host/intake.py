@@ -10,12 +10,13 @@ from __future__ import annotations
 import logging
 from collections.abc import Awaitable, Callable, Mapping
 from contextvars import ContextVar
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hermes_dq.core.host.calls import Call, CommandHandler
 from hermes_dq.core.host.generation import find_runner
-from hermes_dq.core.host.sources import origin_of, route_of, split_by_sender
+from hermes_dq.core.host.sources import origin_of, route_of
 from hermes_dq.core.questions.errors import Error
 from hermes_dq.core.settings import PLUGIN_ID
 
@@ -141,6 +142,27 @@ class BusyLink:
         return bool(self._following and await self._following(event, session_key))
 
 
+def keep_senders_apart(adapter: Any) -> None:
+    """Make sure that an event holds one person's words.
+
+    An adapter joins quick texts of one session into one event under the first sender's name. In
+    a thread, whose session is shared, a bystander could so answer for the responder. No hook
+    sees the texts before they are joined, so the sender is added to the key that joins them.
+    """
+    batch_key = getattr(adapter, "_text_batch_key", None)
+    if batch_key is not None and not isinstance(batch_key, _SenderKey):
+        adapter._text_batch_key = _SenderKey(batch_key)
+
+
+@dataclass(frozen=True, slots=True)
+class _SenderKey:
+    batch_key: Callable[[Any], str]
+
+    def __call__(self, event: Any) -> str:
+        key, source = self.batch_key(event), event.source
+        return key if source.chat_type == "dm" else f"{key}:{source.user_id}"
+
+
 def _take_answers(profile: Profile, event: Any) -> bool:
     """Hand the engine what is ours in a message. True if nothing is left for Hermes."""
     from hermes_dq.core.driver.inbound import Message
@@ -150,12 +172,11 @@ def _take_answers(profile: Profile, event: Any) -> bool:
         return False
     if event.message_type.value not in WRITTEN:
         return False
-    text, appended = split_by_sender(profile.adapters.get(source.platform.value), event)
     claim = profile.engine.claim(
         Message(
             route=route_of(source),
             user_id=str(source.user_id),
-            text=text,
+            text=event.text or "",
             message_id=event.message_id,
             reply_to_id=event.reply_to_message_id,
             aliases=(str(source.user_id_alt),) if source.user_id_alt else (),
@@ -168,10 +189,10 @@ def _take_answers(profile: Profile, event: Any) -> bool:
     if not claim.is_press and not profile.admits(source):
         return False
     profile.run(profile.engine.take, claim)
-    if rest := "\n".join(filter(None, (claim.rest, appended))):
+    if claim.rest:
         # In place, so that an event that Hermes queues and offers again is not taken twice.
-        event.text = rest
-    return not rest
+        event.text = claim.rest
+    return not claim.rest
 
 
 async def _run(handler: CommandHandler, arguments: str, call: Call) -> str | None:

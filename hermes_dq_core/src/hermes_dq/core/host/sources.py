@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 from hermes_dq.core.host.generation import find_runner
@@ -40,38 +39,6 @@ def build_source(adapter: Any, route: Route, user_id: str, **more: Any) -> Any:
         parent_chat_id=route.parent_chat_id,
         **more,
     )
-
-
-def split_by_sender(adapter: Any, event: Any) -> tuple[str, str]:
-    """The text that the event's sender wrote for certain, and what was appended to it.
-
-    Hermes joins quick messages of one session into one event under the first sender's name. In
-    a session that people share, the later ones may be anyone's. The raw message is the first.
-    """
-    text, source, raw = event.text or "", event.source, event.raw_message
-    if "\n" not in text or adapter is None or not _is_shared(source, adapter.config.extra):
-        return text, ""
-    if isinstance(raw, Mapping):
-        first = raw.get("body")
-    else:
-        first = getattr(raw, "text", None) or getattr(raw, "content", None)
-    if not isinstance(first, str):
-        return text, ""  # Only the platform's driver can read this one.
-    written = Counter(line.strip() for line in first.split("\n"))
-    lines = text.split("\n")
-    for count, line in enumerate(map(str.strip, lines)):
-        if count and not written[line]:
-            return "\n".join(lines[:count]), "\n".join(lines[count:])
-        written[line] -= bool(written[line])
-    return text, ""
-
-
-def _is_shared(source: Any, settings: Mapping[str, Any]) -> bool:
-    if source.chat_type == "dm":
-        return False
-    if source.thread_id and not settings.get("thread_sessions_per_user", False):
-        return True
-    return not settings.get("group_sessions_per_user", True)
 
 
 def session_sources(runner: Any, platform: str, chat_id: str) -> Iterator[Any]:

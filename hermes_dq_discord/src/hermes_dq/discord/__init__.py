@@ -10,7 +10,6 @@ from hermes_dq.core.driver import (
     Connection,
     FreeText,
     Inbound,
-    Message,
     Part,
     Press,
     Rate,
@@ -20,7 +19,7 @@ from hermes_dq.core.driver import (
     Transport,
     hookimpl,
 )
-from hermes_dq.discord.decode import canonical, read_press, read_receipt, typed_message
+from hermes_dq.discord.decode import canonical, read_press, read_receipt
 from hermes_dq.discord.render import (
     MAX_BUTTONS,
     MAX_OPTIONS,
@@ -71,11 +70,6 @@ def decode_callback(inbound: Inbound) -> Press | None:
 @hookimpl
 def resolve_route(route: Route) -> Route:
     return canonical(route)
-
-
-@hookimpl
-def normalize_message(message: Message) -> Message | None:
-    return typed_message(message)
 
 
 @hookimpl

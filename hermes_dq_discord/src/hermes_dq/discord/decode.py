@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from hermes_dq.core.driver import (
     Action,
     ActionKind,
-    Message,
     Press,
     Receipt,
     Route,
@@ -64,37 +62,6 @@ def read_press(platform: str, interaction: Any) -> Press | None:
         )
     except AttributeError:
         return None  # Not an interaction with a message, by a person, in a channel.
-
-
-def typed_message(message: Message) -> Message | None:
-    """Name the guild, and keep other people's words from counting as this person's.
-
-    Hermes joins quick messages by session, under the first one's author, and everyone in a thread
-    shares a session. Lines that this author did not write are quoted and put first, where they
-    are neither an answer nor part of one, and still reach the agent.
-    """
-    first = message.raw
-    guild = getattr(first, "guild", None)
-    if guild is None:
-        return None
-    own = {line.strip() for each in _since(first) for line in each.content.splitlines()} | {""}
-    lines = message.text.splitlines(keepends=True)
-    foreign = "".join(f"> {line.strip()}\n" for line in lines if line.strip() not in own)
-    return replace(
-        message,
-        route=replace(message.route, scope_id=message.route.scope_id or str(guild.id)),
-        text=foreign + "".join(line for line in lines if line.strip() in own),
-    )
-
-
-def _since(first: Any) -> Iterator[Any]:
-    """A message, and what its author went on to write there, from discord.py's cache."""
-    yield first
-    for later in reversed(first._state._messages or ()):
-        if later is first:
-            return
-        if later.id > first.id and (later.author, later.channel) == (first.author, first.channel):
-            yield later
 
 
 def _action(kind: int, data: object) -> Action | None:

@@ -14,9 +14,11 @@ from hermes_dq.core.driver import Button, Card, Choice, Part, clip, split_text, 
 
 MAX_CONTENT = 2000
 MAX_TEXT = 1500
-"""Leaves room for twenty mentions."""
+"""Leaves room for the most responders that a question can name, 20."""
 STATUS_ROOM = 500
 """Kept free beside the question, for status lines that grow as people vote and answer."""
+MAX_REMINDER = 200
+"""How much of a long question is repeated above its controls."""
 MAX_BUTTONS = 24
 """A message holds 25, and "Other…" takes one."""
 MAX_OPTIONS = 100
@@ -61,29 +63,26 @@ def render_card(card: Card) -> list[Part] | None:
         return None
     native = {"components": rows} if rows else None
     listed = _has_menus(card) or not all(map(_shows_whole, card.choices))
-    body = replace(card, status=()).text(listed=listed, typed=False)
-    # Only the last message is edited, so where the card breaks must not depend on its status.
-    before = split_text(body, MAX_TEXT, escaped_size)
-    room = MAX_CONTENT - len(_pings(card.mentions))
-    if escaped_size(body) + STATUS_ROOM <= max(room, MAX_TEXT) and len(before) == 1:
-        before = []
-        if not card.is_open:
-            body = replace(card, status=()).text(listed=False, typed=False)
-    else:
-        body = clip(card.question, STATUS_ROOM // 2, escaped_size)
-    status = _fit(card.status, max(room, MAX_TEXT) - escaped_size(body) - 2)
-    last = Part(f"{body}\n\n{status}".rstrip(), native, card.mentions)
-    return [*map(Part, before), last]
+    bare = replace(card, status=())
+    body = bare.text(listed=listed, typed=False)
+    room = MAX_CONTENT if card.route.chat_type == "dm" else MAX_TEXT
+    before = []
+    # Only the last message is edited, so where the card breaks must not depend on its state.
+    if escaped_size(body) + STATUS_ROOM > room:
+        before = split_text(body, MAX_TEXT, escaped_size)
+        body = clip(card.question, MAX_REMINDER, escaped_size)
+    elif not card.is_open:
+        body = bare.text(listed=False, typed=False)
+    status = _fit(card.status, room - escaped_size(body) - len("\n\n"))
+    return [*map(Part, before), Part(f"{body}\n\n{status}".rstrip(), native, card.mentions)]
 
 
 def message_fields(part: Part, *, ping: bool = True) -> dict[str, Any]:
     """The fields that creating and editing a message share."""
-    text = escape(part.text)
     mentions = part.mentions if ping else ()
-    while mentions and len(_pings(mentions)) + utf16_units(text) > MAX_CONTENT:
-        mentions = mentions[:-1]
+    pings = " ".join(f"<@{user_id}>" for user_id in mentions)
     return {
-        "content": _pings(mentions) + text,
+        "content": f"{pings}\n{escape(part.text)}" if pings else escape(part.text),
         "components": part.native["components"] if part.native else [],
         "allowed_mentions": {"parse": [], "users": list(mentions), "replied_user": False},
         "flags": SUPPRESS_EMBEDS,
@@ -96,10 +95,6 @@ def _escape_one(match: re.Match[str]) -> str:
     if match["opener"]:
         return f"{match['indent']}\\{match['opener']}"
     return f"\\{match[0]}"
-
-
-def _pings(user_ids: Sequence[str]) -> str:
-    return " ".join(f"<@{user_id}>" for user_id in user_ids) + "\n" if user_ids else ""
 
 
 def _fit(lines: Sequence[str], room: int) -> str:

@@ -210,7 +210,8 @@ class DriverContract:
 
     @_in_loop
     async def test_a_russian_card_is_shown_as_worded(self) -> None:
-        await self._show(samples.in_russian(self._home))
+        for card in samples.in_russian(self._home, offers_other=bool(self._hooks.limits.free_text)):
+            await self._show(card)
 
     # Literal text and mentions
 

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import UTC
 
 from hermes_dq.core.driver import ActionKind, Button, Card, Choice, Route
 from hermes_dq.core.questions.actions import make_token
+from hermes_dq.core.questions.compose import Composer
+from hermes_dq.core.questions.request import Request
+from hermes_dq.core.questions.validation import validate
 
 QUESTION_ID = "0123456789abcdef0123456789abcdef"
 CODE = "4821"
@@ -82,14 +86,28 @@ def open_card(
     )
 
 
-def in_russian(route: Route) -> Card:
-    card = open_card(route, ("Выпустить", "Подождать"), question="Выпускаем версию 4.2?")
-    return replace(
-        card,
-        status=(f"Код {CODE}. Закроется в пятницу в 17:00.",),
-        how_to_type=(f"Чтобы ответить, отправьте: dq {CODE} НОМЕР",),
-        menu_label="Выбрать",
+def in_russian(route: Route, *, offers_other: bool) -> Iterator[Card]:
+    """Cards of each kind in the core's own Russian wording, its longest."""
+    options = ["Выпустить", "Подождать"]
+    kinds: tuple[dict[str, object], ...] = (
+        {"options": options, "default": "Подождать"},
+        {"options": options, "multi_select": True},
+        {"options": options, "quorum": 2, "responders": ["1", "2"]},
+        {"options": ["10", "20"]},
     )
+    for fields in kinds:
+        request = Request(validate({"question": "Выпускаем версию 4.2?", **fields}, short=True))
+        composer = Composer(
+            question_id=QUESTION_ID,
+            code=CODE,
+            request=request,
+            expires_at=2_000_000_000,
+            now=1_999_000_000,
+            zone=UTC,
+            language="ru",
+            votes=(1,) if request.quorum > 1 else (),
+        )
+        yield composer.card(route, offers_other=offers_other)
 
 
 def numbered_labels(count: int, width: int = 0) -> list[str]:

@@ -1,0 +1,149 @@
+"""Sends and edits through the client of Hermes's Feishu adapter.
+
+The adapter's own `send` is never used: it retries under a new de-duplication key. There is no
+listener either. The adapter acknowledges a press at once and passes it on as a message.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from types import SimpleNamespace
+from typing import Any
+from urllib.parse import quote
+
+from hermes_dq.core.driver import (
+    Admission,
+    ControlsRefused,
+    Edit,
+    MaybePosted,
+    MessageGone,
+    NotPosted,
+    Outgoing,
+    Part,
+    Press,
+    Refused,
+    Reply,
+    Route,
+    Transport,
+    TransportError,
+)
+from hermes_dq.lark import api
+from hermes_dq.lark.decode import addressee
+from hermes_dq.lark.render import message_card, to_json
+
+_MESSAGES = "im/v1/messages"
+_CHAT_MODES = {"p2p": "dm", "group": "group", "topic": "group"}
+
+
+class LarkTransport(Transport):
+    def __init__(self, adapter: Any) -> None:
+        self._adapter = adapter
+
+    async def send(self, outgoing: Outgoing) -> Mapping[str, Any]:
+        part = outgoing.part
+        try:
+            return await self._post(outgoing)
+        except Refused as refusal:
+            if refusal.reason == api.BAD_MENTION and part.mentions:
+                return await self.send(replace(outgoing, part=replace(part, mentions=())))
+            if refusal.reason in (api.BAD_CARD, "too_long") and part.native:
+                raise ControlsRefused from None
+            raise
+
+    async def edit(self, edit: Edit) -> None:
+        if edit.receipt.message_id is None:
+            raise Refused("edit_unsupported")
+        content = to_json(message_card(replace(edit.part, mentions=())))
+        path = _path(_MESSAGES, edit.receipt.message_id)
+        await api.call(self._adapter, "PATCH", path, {"content": content})
+
+    async def acknowledge(self, press: Press, reply: Reply) -> bool:
+        """Send a card that only the presser sees. Feishu allows that in plain groups alone."""
+        if reply.accepted:
+            return True
+        body = {
+            "chat_id": press.route.chat_id,
+            "open_id": press.user_id,
+            "msg_type": "interactive",
+            "card": {"elements": message_card(Part(reply.text))["elements"]},
+        }
+        if await self._chat_mode(press.route.chat_id) in ("p2p", "topic"):
+            return False
+        try:
+            await api.call(self._adapter, "POST", "ephemeral/v1/send", body)
+        except TransportError:
+            return False
+        return True
+
+    async def complete_route(self, route: Route) -> Route:
+        if route.chat_type is not None:
+            return route
+        return replace(route, chat_type=_CHAT_MODES.get(await self._chat_mode(route.chat_id)))
+
+    async def admission(self, route: Route, user_ids: Sequence[str]) -> Admission:
+        """Apply the adapter's direct-chat and group policies, which a press goes around."""
+        ids = _sender_ids(user_ids)
+        verdicts = []
+        if route.chat_type != "group":
+            sender = SimpleNamespace(sender_type="user", sender_id=ids)
+            message = SimpleNamespace(chat_type="p2p", chat_id=route.chat_id)
+            verdicts.append(self._adapter._admit(sender, message) is None)
+        if route.chat_type != "dm":
+            verdicts.append(self._adapter._allow_group_message(ids, route.chat_id) is True)
+        return Admission.NO_OPINION if all(verdicts) else Admission.REFUSED
+
+    async def _post(self, outgoing: Outgoing) -> Mapping[str, Any]:
+        route = outgoing.route
+        body = {
+            "msg_type": "interactive",
+            "content": to_json(message_card(outgoing.part)),
+            "uuid": outgoing.key,
+        }
+        if outgoing.reply_to:
+            with suppress(MessageGone):
+                return await self._reply(outgoing.reply_to, route, body)
+        if route.thread_id:
+            return await self._reply(await self._message_in_thread(route), route, body)
+        kind, target = addressee(route.chat_id)
+        body["receive_id"] = target
+        return await api.call(self._adapter, "POST", _MESSAGES, body, receive_id_type=kind)
+
+    async def _reply(
+        self, message_id: str, route: Route, body: Mapping[str, str]
+    ) -> Mapping[str, Any]:
+        path = _path(_MESSAGES, message_id) + "/reply"
+        reply = {**body, "reply_in_thread": route.thread_id is not None}
+        return await api.call(self._adapter, "POST", path, reply)
+
+    async def _message_in_thread(self, route: Route) -> str:
+        """The way into a thread is a reply. Looking first also proves whose thread it is."""
+        query = {"container_id_type": "thread", "container_id": route.thread_id or ""}
+        try:
+            found = await api.call(self._adapter, "GET", _MESSAGES, None, **query)
+        except MaybePosted:
+            raise NotPosted("platform_offline") from None
+        for message in found.get("items") or ():
+            if message.get("chat_id") == route.chat_id and not message.get("deleted"):
+                return str(message["message_id"])
+        raise Refused("no_such_thread")
+
+    async def _chat_mode(self, chat_id: str) -> str:
+        """`p2p`, `group` or `topic`; empty if Feishu does not say."""
+        try:
+            chat = await api.call(self._adapter, "GET", _path("im/v1/chats", chat_id))
+        except TransportError:
+            return ""
+        return str(chat.get("chat_mode") or "")
+
+
+def _sender_ids(user_ids: Sequence[str]) -> SimpleNamespace:
+    """One person's ids as an event lists them. Only a tenant's own have no prefix."""
+    kinds = {"ou_": "open_id", "on_": "union_id"}
+    known = {kinds.get(each[:3], "user_id"): each for each in user_ids}
+    return SimpleNamespace(**{"open_id": None, "user_id": None, "union_id": None, **known})
+
+
+def _path(collection: str, item_id: str) -> str:
+    return f"{collection}/{quote(item_id, safe='')}"

@@ -1,0 +1,96 @@
+"""How the tool reads what a model sends, and what it hands back."""
+
+import json
+
+import pytest
+
+from hermes_dq.core.agent import SKILL, results, tool
+from hermes_dq.core.agent.schema import ASK_FIELDS
+from hermes_dq.core.host import Call
+from hermes_dq.core.questions.errors import InvalidInput
+from hermes_dq.core.questions.origin import Origin
+from hermes_dq.core.questions.route import Route
+from hermes_dq.core.questions.validation import FIELDS
+
+TOPIC = Origin(Route("telegram", "-100", "group", "7"), "1")
+PRIVATE = Origin(Route("telegram", "1", "dm"), "1")
+WHERE = ("platform", "chat_id", "thread_id", "user_id")
+
+
+@pytest.fixture
+def call(tmp_path):
+    return lambda origin=TOPIC, **args: tool.run(args, Call(tmp_path, origin, None))
+
+
+@pytest.fixture
+def ask(call):
+    return lambda **args: call(action="ask", **{"question": "Q?", **args}).result
+
+
+def test_ask_offers_every_field_of_a_request():
+    assert set(ASK_FIELDS) == set(FIELDS)
+
+
+def test_the_skills_examples_are_accepted(call):
+    examples = [block.split("```")[0] for block in SKILL.read_text().split("```json")[1:]]
+    assert len(examples) == 2
+    for example in examples:
+        assert call(**json.loads(example)).result["state"] == "queued"
+
+
+@pytest.mark.parametrize(
+    ("args", "place"),
+    [
+        ({}, ("telegram", "-100", "7", "1")),
+        ({"platform": "telegram"}, ("telegram", "-100", "7", "1")),
+        ({"chat_id": -100, "user_id": 2}, ("telegram", "-100", "7", "2")),
+        ({"chat_id": "2"}, ("telegram", "2", None, None)),
+        ({"platform": "slack"}, ("slack", None, None, None)),
+        ({"origin": None}, (None, None, None, None)),
+    ],
+)
+def test_the_route_defaults_to_this_turn_only_where_it_is_this_chat(ask, args, place):
+    request = ask(**args)["request"]
+    assert tuple(request.get(name) for name in WHERE) == place
+    assert request["continue_agent"] is request["resume_unanswered"] is True
+
+
+def test_someone_else_cannot_be_asked_in_this_private_chat(ask):
+    with pytest.raises(InvalidInput) as refusal:
+        ask(origin=PRIVATE, user_id="2")
+    assert refusal.value.field == "chat_id"
+
+
+@pytest.mark.parametrize("options", [["1", "2"], [1, 2], '["1", "2"]', ['["1", "2"]']])
+def test_options_are_read_as_they_were_meant(ask, options):
+    assert ask(options=options)["request"]["options"] == ["1", "2"]
+
+
+@pytest.mark.parametrize("options", ['["a", ', "a, b", {"a": "b"}])
+def test_unreadable_options_are_refused(ask, options):
+    with pytest.raises(InvalidInput) as refusal:
+        ask(options=options)
+    assert refusal.value.field == "options"
+
+
+def test_arguments_left_empty_are_ignored(call, ask):
+    asked = ask(id="", limit=0, request={}, thread_id=None, responders=[], quorum=0, default="")
+    assert call(action="get", id=int(asked["code"]), urgent=False)["id"] == asked["id"]
+
+
+def test_an_argument_of_another_action_is_refused(call):
+    with pytest.raises(InvalidInput, match="list does not take question"):
+        call(action="list", question="Q?")
+
+
+def test_results_are_bounded_and_hold_no_host_path(call, ask, tmp_path):
+    options = [{"label": str(n), "value": "v" * 1900} for n in range(100)]
+    for _ in range(12):
+        asked = ask(options=options, details="d" * 16_000, context="c" * 4000)
+    listed = call(action="list")
+    for result in (asked, call(action="get", id=asked["id"]), listed.result):
+        written = json.dumps(result)
+        assert len(written) < results.MAX_CHARS + 100
+        assert str(tmp_path) not in written
+    assert listed.result[0]["request"]["context"] == "c" * 4000
+    assert listed.note == f"Only the newest {len(listed.result)} fit."

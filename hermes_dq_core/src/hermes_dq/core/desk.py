@@ -151,9 +151,10 @@ class Desk:
                 open_s = view["request"]["expires_at"] - self.store.clock()
                 if watch.is_live:
                     watch.wait(min(left_s, open_s + WORKER_GRACE_S, WATCH_RECHECK_S))
-                else:
-                    time.sleep(max(0, min(left_s, open_s, UNSERVED_RECHECK_S)))
-            view = self._get_existing(view["id"])
+                    view = self._get_existing(view["id"])
+            # No worker, or one that turned us away: look again soon, but not at once.
+            if view["outcome"] is None and (watch.was_hung_up or not watch.is_live):
+                time.sleep(max(0, min(left_s, open_s, UNSERVED_RECHECK_S)))
         return view
 
     def wake(self) -> bool:

@@ -74,6 +74,7 @@ class Watch:
     """Begin it before looking at the question, so that no closing falls in between."""
 
     def __init__(self, folder: Path, question_id: str) -> None:
+        self.was_hung_up = False
         self._connection: socket.socket | None = None
         with suppress(OSError):
             self._connection = _connect(folder, f"watch {question_id}")
@@ -86,8 +87,10 @@ class Watch:
         """Until the question closes, the worker goes away, or the time is up."""
         if self._connection is not None:
             self._connection.settimeout(max(timeout_s, 0.001))
-            with suppress(OSError):
-                self._connection.recv(1)
+            with suppress(TimeoutError):
+                with suppress(ConnectionError):
+                    self._connection.recv(1)
+                self.was_hung_up = True
 
     def close(self) -> None:
         if self._connection is not None:

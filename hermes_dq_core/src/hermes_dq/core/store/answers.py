@@ -62,7 +62,7 @@ def _is_at(attempt: Attempt, card: CardRecord, route: Route) -> bool:
     return is_same_place(route, attempt.route, attempt.omitted - {"thread_id"})
 
 
-def admit(
+def _admit(
     tx: Transaction, attempt: Attempt, home: str, canonical: Callable[[Route], Route]
 ) -> tuple[Verdict, Record | None]:
     """Find the card that this person may answer from this place. It only reads.
@@ -90,10 +90,24 @@ def admit(
     return (Verdict("not_yours") if here else elsewhere), record
 
 
+def invite(
+    tx: Transaction, attempt: Attempt, home: str, canonical: Callable[[Route], Route]
+) -> Verdict:
+    """Judge a press on "Other…", without writing: a form must open within seconds."""
+    verdict, record = _admit(tx, attempt, home, canonical)
+    if record is None or verdict.card is None:
+        return verdict
+    if not record.is_open:
+        return verdict._replace(what="closed")
+    if record.expires_at <= tx.now:
+        return Verdict("result_closed")
+    return verdict if record.request.allow_text else verdict._replace(what="no_free_text")
+
+
 def take(
     tx: Transaction, attempt: Attempt, home: str, canonical: Callable[[Route], Route]
 ) -> Verdict:
-    verdict, record = admit(tx, attempt, home, canonical)
+    verdict, record = _admit(tx, attempt, home, canonical)
     if record is None:
         return verdict
     closing.expire_if_overdue(tx, record)
@@ -195,7 +209,8 @@ class _Ballot:
             ticked.symmetric_difference_update(action.positions)
         positions = tuple(sorted(ticked))
         self._record_vote(positions, is_cast=False)
-        closing.refresh_card(self.tx, self.record, self.card)
+        if len(self.card.responders) == 1:  # A shared card cannot show each person their own.
+            closing.refresh_card(self.tx, self.record, self.card)
         return Verdict("drafted", self.record, self.card, positions)
 
     def _vote(self, positions: tuple[int, ...]) -> Verdict:

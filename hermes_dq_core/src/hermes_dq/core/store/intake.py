@@ -17,9 +17,9 @@ from hermes_dq.core.store.records import Record
 MIN_CODE_DIGITS = 4
 
 
-def new_code(tx: Transaction, issued: int) -> str:
+def new_code(tx: Transaction) -> str:
     """A random code that was never used, with enough digits that most are still free."""
-    digits = max(MIN_CODE_DIGITS, len(str(issued * 2)))
+    digits = max(MIN_CODE_DIGITS, len(str(tx.value("questions.last_seq") * 2)))
     while True:
         lowest = 10 ** (digits - 1)
         for _ in range(8):
@@ -71,18 +71,17 @@ def create(
     key = key or f"ask-{question_id}"
     unknown = dict.fromkeys(("platform", "chat_id", "chat_type", "user_id"))
     stored = {**unknown, **fields, "idempotency_key": key, "expires_at": schedule.expires_at}
-    nonce = outbox.take_nonces(tx, 1)
     seq = tx.run(
         "questions.insert",
         id=question_id,
-        code=new_code(tx, nonce),
+        code=new_code(tx),
         idem=key,
         purpose=purpose,
         tag=fields.get("tag"),
         reason=schedule.cards[0].reason,
         expires_at=schedule.expires_at,
         lifetime_s=schedule.lifetime_s,
-        nonce=nonce,
+        nonce=outbox.take_nonces(tx, 1),
         origin=origin and canonical_json(origin.to_json()),
         origin_chat=origin and f"{origin.route.platform}:{origin.route.chat_id}",
         request=canonical_json(stored),

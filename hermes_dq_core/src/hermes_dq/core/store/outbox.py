@@ -98,6 +98,10 @@ def claimed(tx: Transaction) -> list[Effect]:
     return [_effect(row) for row in tx.run("outbox.claimed")]
 
 
+def by_id(tx: Transaction, effect_id: int) -> list[Effect]:
+    return [_effect(row) for row in tx.run("outbox.by_id", id=effect_id)]
+
+
 def claim(tx: Transaction, effect: Effect, generation: str) -> Effect | None:
     """Mark it as under way, with its payload. `None` if it is no longer to be done."""
     payload = canonical_json(effect.payload)
@@ -138,5 +142,5 @@ def set_listeners(tx: Transaction, online: Collection[str]) -> None:
     """Record which platforms are heard, and bring back the work that waited for them."""
     tx.run("outbox.keep_listeners", platforms=json.dumps(list(online)))
     for platform in online:
-        tx.run("outbox.listen", platform=platform)
-        tx.run("outbox.unpark", platform=platform)
+        for name in ("listen", "clear_parked_cards", "clear_parked_questions", "unpark"):
+            tx.run(f"outbox.{name}", platform=platform)

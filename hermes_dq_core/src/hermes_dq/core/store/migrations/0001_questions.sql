@@ -116,7 +116,8 @@ CREATE TABLE prompts (
     question INTEGER NOT NULL REFERENCES questions ON DELETE CASCADE,
     platform TEXT NOT NULL,
     chat_id TEXT NOT NULL,
-    message_id TEXT NOT NULL
+    message_id TEXT NOT NULL,
+    user_id TEXT NOT NULL
 );
 CREATE INDEX prompts_by_question ON prompts (question);
 
@@ -143,4 +144,6 @@ CREATE INDEX outbox_by_question ON outbox (question);
 CREATE TABLE listeners (platform TEXT PRIMARY KEY, since REAL NOT NULL) WITHOUT ROWID;
 
 CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;
-INSERT INTO counters VALUES ('nonce', 0);
+-- A platform drops a message whose nonce it has just seen, and an earlier store may have used
+-- the same bot, so no two stores start from the same number.
+INSERT INTO counters VALUES ('nonce', random() & 0x3fffffff);

@@ -24,6 +24,9 @@ SELECT min(due) FROM outbox WHERE state = 'pending' AND platform = :platform AND
 -- name: claimed
 SELECT * FROM outbox WHERE state = 'claimed';
 
+-- name: by_id
+SELECT * FROM outbox WHERE id = :id;
+
 -- name: claim
 UPDATE outbox SET state = 'claimed', generation = :generation, payload = :payload
 WHERE id = :id AND state = 'pending';
@@ -59,6 +62,16 @@ WHERE question = :seq AND kind = 'send' AND step > 0;
 
 -- name: park
 UPDATE outbox SET state = 'parked' WHERE id = :id AND state = 'pending';
+
+-- name: clear_parked_cards
+UPDATE cards SET reason = NULL WHERE state = 'queued' AND (question, step) IN (
+    SELECT question, step FROM outbox WHERE state = 'parked' AND platform = :platform
+);
+
+-- name: clear_parked_questions
+UPDATE questions SET reason = NULL WHERE +state = 'queued' AND seq IN (
+    SELECT question FROM outbox WHERE state = 'parked' AND platform = :platform AND step = 0
+);
 
 -- name: unpark
 UPDATE outbox SET state = 'pending' WHERE state = 'parked' AND platform = :platform;

@@ -22,6 +22,9 @@ SELECT * FROM tombstones WHERE id = :ref OR code = :ref;
 -- name: code_taken
 SELECT 1 FROM questions WHERE code = :code UNION ALL SELECT 1 FROM tombstones WHERE code = :code;
 
+-- name: last_seq
+SELECT coalesce(max(seq), 0) FROM questions;
+
 -- name: advance_nonce
 UPDATE counters SET value = value + :count WHERE name = 'nonce';
 
@@ -105,11 +108,11 @@ DELETE FROM history WHERE question = :seq AND n = (
 );
 
 -- name: add_prompt
-INSERT INTO prompts (question, platform, chat_id, message_id)
-VALUES (:seq, :platform, :chat_id, :message_id);
+INSERT INTO prompts (question, platform, chat_id, message_id, user_id)
+VALUES (:seq, :platform, :chat_id, :message_id, :user_id);
 
 -- name: latest_prompts
-SELECT p.platform, p.chat_id, p.message_id, q.id
+SELECT p.platform, p.chat_id, p.message_id, p.user_id, q.id
 FROM prompts p CROSS JOIN questions q ON q.seq = p.question ORDER BY p.id DESC LIMIT :limit;
 
 -- name: open

@@ -1,0 +1,130 @@
+"""The worker's lock, and its end of the socket that `wakeup` describes."""
+
+from __future__ import annotations
+
+import asyncio
+import fcntl
+import json
+import os
+import socket
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from hermes_dq.core import wakeup
+
+MAX_LINE_BYTES = 65536
+MAX_CONNECTIONS = 128
+"""Each is one of the gateway's file descriptors. A waiter that is turned away looks for itself."""
+ACCEPT_BATCH = 32
+
+
+class WorkerLock:
+    """Held by one worker a profile. The kernel lets go of it when the process dies."""
+
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / "worker.lock"
+        self._descriptor: int | None = None
+
+    def try_acquire(self) -> bool:
+        if self._descriptor is None:
+            descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except OSError as error:
+                os.close(descriptor)
+                if isinstance(error, BlockingIOError):
+                    return False
+                raise
+            self._descriptor = descriptor
+        return True
+
+    def release(self) -> None:
+        if self._descriptor is not None:
+            fcntl.flock(self._descriptor, fcntl.LOCK_UN)  # A forked child may share it.
+            os.close(self._descriptor)
+            self._descriptor = None
+
+
+class Control:
+    def __init__(
+        self, folder: Path, wake: Callable[[], None], status: Callable[[], Mapping[str, object]]
+    ) -> None:
+        self._folder = folder
+        self._wake = wake
+        self._status = status
+        self._server: socket.socket | None = None
+        self._lines: dict[socket.socket, bytes] = {}
+        """Every open connection, and what it has sent so far."""
+
+    def open(self) -> None:
+        """Only while holding the lock, which is what makes a socket left behind safe to remove."""
+        path = self._folder / wakeup.SOCKET_NAME
+        server = socket.socket(socket.AF_UNIX)
+        try:
+            path.unlink(missing_ok=True)
+            with wakeup.address(self._folder) as address:
+                server.bind(address)
+            path.chmod(0o600)
+            server.listen(socket.SOMAXCONN)
+        except OSError:
+            server.close()
+            raise
+        server.setblocking(False)
+        self._server = server
+        asyncio.get_running_loop().add_reader(server, self._accept, server)
+
+    def close(self) -> None:
+        for connection in list(self._lines):
+            self._hang_up(connection)
+        if self._server is not None:
+            asyncio.get_running_loop().remove_reader(self._server)
+            self._server.close()
+            self._server = None
+            with suppress(OSError):
+                (self._folder / wakeup.SOCKET_NAME).unlink()
+
+    def announce(self, closed_ids: Iterable[str]) -> None:
+        if watches := {f"watch {question_id}\n".encode() for question_id in closed_ids}:
+            for connection in [one for one, line in self._lines.items() if line in watches]:
+                self._hang_up(connection)
+
+    def _accept(self, server: socket.socket) -> None:
+        for _ in range(ACCEPT_BATCH):
+            try:
+                connection, _ = server.accept()
+            except OSError:
+                return
+            connection.setblocking(False)
+            self._lines[connection] = b""
+            self._read(connection)
+            if len(self._lines) > MAX_CONNECTIONS and connection in self._lines:
+                self._wake()
+                self._hang_up(connection)
+            elif connection in self._lines:
+                asyncio.get_running_loop().add_reader(connection, self._read, connection)
+
+    def _read(self, connection: socket.socket) -> None:
+        try:
+            received = connection.recv(MAX_LINE_BYTES)
+        except BlockingIOError:
+            return
+        except OSError:
+            received = b""
+        line = self._lines[connection] = self._lines[connection] + received
+        is_whole = line.endswith(b"\n")
+        if received and len(line) < MAX_LINE_BYTES and (not is_whole or line.startswith(b"watch")):
+            return
+        verb, *closed_ids = line.decode(errors="replace").split() or [""]
+        if verb == "status":
+            with suppress(OSError):
+                connection.sendall(json.dumps(self._status(), default=str).encode())
+        self._hang_up(connection)
+        if verb == "wake":
+            self._wake()
+            self.announce(closed_ids)
+
+    def _hang_up(self, connection: socket.socket) -> None:
+        del self._lines[connection]
+        asyncio.get_running_loop().remove_reader(connection.fileno())
+        connection.close()

@@ -1,0 +1,136 @@
+"""Making a posted card show the question as it now stands.
+
+An edit always renders the present, so repeating one is harmless. Where a card cannot be edited,
+one short message gives the result instead, and that is never repeated.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+
+from hermes_dq.core.driver import (
+    Card,
+    Edit,
+    MessageGone,
+    NotPosted,
+    Part,
+    Receipt,
+    Refused,
+    TransportError,
+)
+from hermes_dq.core.engine.links import Link
+from hermes_dq.core.engine.notices import post_once
+from hermes_dq.core.engine.runtime import Runtime
+from hermes_dq.core.store import delivery, outbox, records
+from hermes_dq.core.store.database import Transaction
+from hermes_dq.core.store.outbox import Effect
+from hermes_dq.core.store.records import CardRecord, Record
+
+MAX_ATTEMPTS = 10
+MAX_DELAY_S = 300
+
+
+def can_edit(link: Link, card: CardRecord) -> bool:
+    return link.driver.capabilities.can_edit and card.message_id is not None
+
+
+def _settle(tx: Transaction, effect: Effect, feedback: str | None) -> None:
+    if subject := delivery.subject_of(tx, effect):
+        record, card = subject
+        outbox.finish(tx, effect)
+        if feedback == "deleted":
+            records.add_event(tx, record.seq, "card_deleted", detail=card.route.platform)
+        if feedback:
+            card.feedback = feedback
+            records.save_card(tx, record, card)
+
+
+def _settle_confirmation(tx: Transaction, effect: Effect, confirmed: bool) -> None:
+    _settle(tx, effect, "done" if confirmed else "held")
+
+
+class Editor:
+    def __init__(self, runtime: Runtime) -> None:
+        self._rt = runtime
+
+    def recover(self, tx: Transaction, effect: Effect) -> None:
+        if effect.payload.get("confirms"):
+            _settle(tx, effect, "held")
+        else:
+            outbox.release(tx, effect)
+
+    async def perform(self, effect: Effect) -> None:
+        rt = self._rt
+        subject, link = await rt.subject(effect), rt.link_for(effect)
+        if subject is None or link is None:
+            return
+        record, card = subject
+        rt.watched.follow(record, card)
+        is_ours = record.request.fields["profile_home"] == rt.desk.identity["profile_home"]
+        if card.feedback == "deleted" or not is_ours:
+            await rt.finish(effect)
+            return
+        allowed = await link.authorized(link.driver.resolve_route(card.route), card.responders)
+        shown = rt.card(link, record, card, allowed)
+        if not allowed and not record.is_open:  # Someone else's answer is not for this chat now.
+            shown = replace(shown, status=(rt.composer(record).say("result_closed"),))
+        if can_edit(link, card) and (allowed or not record.is_open):
+            await self._edit(link, effect, record, card, shown)
+        elif allowed and not record.is_open:
+            await self._confirm(link, effect, record, card, shown)
+        else:
+            await rt.db.write(lambda tx: _settle(tx, effect, None if record.is_open else "held"))
+
+    async def _confirm(
+        self, link: Link, effect: Effect, record: Record, card: CardRecord, shown: Card
+    ) -> None:
+        rt = self._rt
+        if record.answer or not await rt.held_for_quiet(effect, record):
+            composer = rt.composer(record)
+            text = composer.say("confirmation", question=composer.gist(), result=shown.status[0])
+            effect, parts = effect._replace(payload={"confirms": True}), link.driver.plain(text)
+            await post_once(
+                rt, link, effect, shown.route, parts, _settle_confirmation, card.message_id
+            )
+
+    def _last_part(self, link: Link, record: Record, card: CardRecord, shown: Card) -> Part | None:
+        parts = link.driver.render(shown, card.has_controls)
+        if len(parts) != card.parts and not shown.is_open:
+            # It no longer breaks where it did, so say in the one message what matters.
+            brief = replace(shown, question=self._rt.composer(record).gist(), choices=())
+            parts = link.driver.render(brief, card.has_controls)
+        return parts[-1] if parts else None
+
+    async def _edit(
+        self, link: Link, effect: Effect, record: Record, card: CardRecord, shown: Card
+    ) -> None:
+        rt, stored = self._rt, card.receipt or {}
+        done, held = (None, None) if record.is_open else ("done", "held")
+        if (part := self._last_part(link, record, card, shown)) is None:
+            await rt.db.write(lambda tx: _settle(tx, effect, held))
+            return
+        if not await rt.turn(link, effect):
+            return
+        effect = effect._replace(payload={})
+        claimed = await rt.db.write(lambda tx: outbox.claim(tx, effect, rt.generation))
+        if claimed is None:
+            return
+        is_own = stored.get("driver") == link.driver.name
+        receipt = Receipt(card.message_ids)
+        if is_own:
+            receipt = replace(receipt, data=stored["data"], version=stored["version"])
+        settle = partial(_settle, effect=claimed, feedback=done)
+        try:
+            await link.edit(Edit(route=shown.route, receipt=receipt, part=part))
+        except Refused as error:
+            gone = isinstance(error, MessageGone)
+            settle = partial(_settle, effect=claimed, feedback="deleted" if gone else held)
+        except TransportError as error:
+            if claimed.attempts + 1 >= MAX_ATTEMPTS:
+                settle = partial(_settle, effect=claimed, feedback=held)
+            elif isinstance(error, NotPosted) and error.retry_after_s is not None:
+                settle = partial(outbox.release, effect=rt.back_off(claimed, error))
+            else:
+                settle = partial(outbox.retry_later, effect=claimed, max_delay_s=MAX_DELAY_S)
+        await rt.record(settle)

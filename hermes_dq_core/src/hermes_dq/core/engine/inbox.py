@@ -1,0 +1,181 @@
+"""Presses and typed answers, on their way from a chat to the store.
+
+Authorize, commit, and only then speak: a person who is told "saved" can rely on it.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+from dataclasses import dataclass
+from weakref import WeakValueDictionary
+
+from hermes_dq.core.driver import (
+    ActionKind,
+    Form,
+    FreeText,
+    Inbound,
+    Message,
+    Press,
+    Reply,
+)
+from hermes_dq.core.engine import replies
+from hermes_dq.core.engine.editing import can_edit
+from hermes_dq.core.engine.links import Link, contained, one_off
+from hermes_dq.core.engine.runtime import Runtime
+from hermes_dq.core.engine.watched import Prompt
+from hermes_dq.core.questions.actions import make_token
+from hermes_dq.core.questions.compose import mentions
+from hermes_dq.core.questions.request import MAX_ANSWER_CHARS
+from hermes_dq.core.questions.typed import Typed, find_answers
+from hermes_dq.core.store import answers
+from hermes_dq.core.store.answers import Attempt, Verdict
+from hermes_dq.core.store.records import CardRecord, Record
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """A message that is ours, wholly or in part."""
+
+    link: Link
+    message: Message
+    press: Press | None = None
+    typed: tuple[Typed, ...] = ()
+    rest: str = ""
+    """Text that came with the answers and must go on to Hermes."""
+
+    @property
+    def is_press(self) -> bool:
+        return self.press is not None
+
+
+class Inbox:
+    def __init__(self, runtime: Runtime) -> None:
+        self._rt = runtime
+        self._in_order: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
+
+    def claim(self, message: Message) -> Claim | None:
+        """Every chat message passes here, so: no I/O, and out early."""
+        platform, watched = message.route.platform, self._rt.watched
+        if (link := self._rt.links.get(platform)) is None:
+            return None
+        driver = link.driver
+        if driver.capabilities.presses_are_messages and (
+            press := driver.decode(Inbound(platform=platform, message=message))
+        ):
+            return Claim(link, message, press)
+        if "dq" not in message.text.lower() and not watched.covers(message):
+            return None
+        message = driver.normalize_message(message)
+        typed, rest = find_answers(message.text)
+        if typed:
+            return Claim(link, message, typed=tuple(typed), rest=rest)
+        reply = watched.answer_in(message)
+        return reply and Claim(link, message, typed=(reply,))
+
+    async def take(self, claim: Claim) -> None:
+        if claim.press:
+            await self.take_press(claim.link, claim.press)
+            return
+        with contained("take a typed answer"):
+            await self._take_typed(claim)
+
+    async def take_press(self, link: Link, press: Press) -> None:
+        with contained("take a press"):
+            await self._take_press(link, press)
+
+    async def _take_typed(self, claim: Claim) -> None:
+        link, message, lines = claim.link, claim.message, []
+        route = link.driver.resolve_route(message.route)
+        for ref, argument in claim.typed:
+            attempt = Attempt(
+                ref=ref,
+                route=route,
+                user_ids=(message.user_id, *message.aliases),
+                message_id=message.message_id,
+                argument=argument,
+                thread_root_id=message.thread_root_id,
+            )
+            verdict = await self._judge(link, attempt)
+            card = verdict.card
+            to_be_confirmed = card and card.feedback == "pending" and not can_edit(link, card)
+            if not (verdict.what == "saved" and to_be_confirmed):
+                text = replies.word(self._rt, attempt, verdict)
+                is_one_of_many = len(claim.typed) > 1 and verdict.what != "no_such_code"
+                lines.append(f"{ref} · {text}" if is_one_of_many else text)
+        await link.tell(route, "\n".join(lines), message.message_id)
+
+    async def _take_press(self, link: Link, press: Press) -> None:
+        attempt = Attempt(
+            ref=press.action.question_id,
+            route=link.driver.resolve_route(press.route),
+            user_ids=(press.user_id, *press.aliases),
+            message_id=press.message_id,
+            action=press.action,
+            omitted=press.omitted,
+        )
+        verdict = await self._judge(link, attempt)
+        what, record, card, _ = verdict
+        if what == "may_type" and record and card:
+            await self._ask_to_type(link, press, record, card)
+            return
+        will_show = card is not None and card.feedback != "deleted"
+        if card and what != "saved":
+            is_shared_draft = what == "drafted" and len(card.responders) > 1
+            will_show &= what in ("voted", "drafted") and can_edit(link, card)
+            will_show &= not is_shared_draft
+        reply = Reply(replies.word(self._rt, attempt, verdict), accepted=will_show)
+        if not await link.acknowledge(press, reply) and not will_show and what != "not_allowed":
+            route = link.driver.resolve_route(card.route) if card else attempt.route
+            await link.tell(route, reply.text, press.message_id)
+
+    async def _judge(self, link: Link, attempt: Attempt) -> Verdict:
+        rt, canonical = self._rt, link.driver.resolve_route
+        home = rt.desk.identity["profile_home"]
+        person = (attempt.route.platform, attempt.user_ids[0])
+        async with self._in_order.setdefault(person, asyncio.Lock()):
+            if not await link.grant(attempt.route, attempt.user_ids):
+                return Verdict("not_allowed")
+            try:
+                if attempt.action and attempt.action.kind is ActionKind.ASK_TO_TYPE:
+                    return await rt.db.read(lambda tx: answers.invite(tx, attempt, home, canonical))
+                return await rt.db.write(lambda tx: answers.take(tx, attempt, home, canonical))
+            except Exception as error:
+                log.warning("An answer could not be saved: %s", type(error).__name__)
+                return Verdict("not_saved")
+
+    async def _ask_to_type(
+        self, link: Link, press: Press, record: Record, card: CardRecord
+    ) -> None:
+        rt, composer = self._rt, self._rt.composer(record)
+        route = link.driver.resolve_route(card.route)
+        if link.driver.capabilities.free_text is not FreeText.REPLY:
+            form = Form(
+                token=make_token(record.id, ActionKind.TEXT),
+                title=composer.say("form_title"),
+                label=composer.say("form_label"),
+                question=record.request.question,
+                submit_label=composer.say("form_submit"),
+                max_length=MAX_ANSWER_CHARS,
+            )
+            reply = Reply(composer.say("type_text"), form=form)
+            if not await link.acknowledge(press, reply):
+                await link.tell(route, reply.text, press.message_id)
+            return
+        await link.acknowledge(press, Reply(composer.say("type_now"), accepted=True))
+        text = composer.say("prompt", question=composer.gist())
+        part = link.driver.plain(text, mentions(route, [press.user_id]))[0]
+        receipt = await link.reply(one_off(route, part, press.message_id, asks_reply=True))
+        if receipt and receipt.message_id:
+            key = (route.platform, route.chat_id, receipt.message_id)
+            rt.watched.add_prompt(key, Prompt(record.id, press.user_id))
+            columns = dict(zip(("platform", "chat_id", "message_id"), key, strict=True))
+            await rt.db.write(
+                lambda tx: (
+                    tx.run(
+                        "questions.add_prompt", seq=record.seq, user_id=press.user_id, **columns
+                    ).rowcount
+                )
+            )

@@ -1,0 +1,140 @@
+"""A connected platform: its driver and transport, behind calls that fail only in known ways."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from hermes_dq.core.driver import (
+    Admission,
+    Edit,
+    MaybePosted,
+    NotPosted,
+    Outgoing,
+    Part,
+    Press,
+    Receipt,
+    Reply,
+    Route,
+    Sent,
+    Transport,
+    TransportError,
+)
+from hermes_dq.core.drivers import Driver
+from hermes_dq.core.engine.pacing import Pacer
+from hermes_dq.core.engine.ports import Host
+
+CALL_TIMEOUT_S = 60
+LOOKUP_TIMEOUT_S = 15
+REPLY_TRIES = 4
+MAX_REPLY_DELAY_S = 10
+
+log = logging.getLogger(__name__)
+
+
+class Grant(NamedTuple):
+    by_role: bool
+
+
+@contextmanager
+def contained(what: str) -> Iterator[None]:
+    """Log a failure of a driver or of Hermes, and go on. Its message could hold a secret."""
+    try:
+        yield
+    except Exception as error:
+        log.warning("Could not %s: %s", what, type(error).__name__)
+
+
+def one_off(
+    route: Route, part: Part, reply_to: str | None = None, *, asks_reply: bool = False
+) -> Outgoing:
+    """A message that is never sent again in doubt. Its nonce is above all of the store's."""
+    return Outgoing(
+        route=route,
+        part=part,
+        key=os.urandom(12).hex(),
+        nonce=0x60000000 | int.from_bytes(os.urandom(4)) >> 3,
+        reply_to=reply_to,
+        asks_reply=asks_reply,
+    )
+
+
+@dataclass(eq=False)
+class Link:
+    adapter: object
+    driver: Driver
+    transport: Transport
+    host: Host
+    pacer: Pacer
+
+    async def grant(self, route: Route, user_ids: Sequence[str]) -> Grant | None:
+        """`None` unless the gateway and its adapter both let this person in."""
+        with contained("check a person's authorization"):
+            async with asyncio.timeout(LOOKUP_TIMEOUT_S):
+                admission = await self.transport.admission(route, user_ids)
+                if admission in (Admission.NO_OPINION, Admission.BY_ROLE):
+                    by_role = admission is Admission.BY_ROLE
+                    if await self.host.authorizes(route, user_ids, by_role=by_role) is True:
+                        return Grant(by_role)
+        return None
+
+    async def authorized(self, route: Route, people: Sequence[str]) -> tuple[str, ...]:
+        return tuple([person for person in people if await self.grant(route, (person,))])
+
+    async def post(self, outgoing: Outgoing) -> Receipt:
+        """Raises nothing but `TransportError`."""
+        with self._calling(outgoing.route):
+            async with asyncio.timeout(CALL_TIMEOUT_S):
+                response = await self.transport.send(outgoing)
+        receipt = self.driver.bind_receipt(Sent(route=outgoing.route, response=response))
+        if receipt is None:
+            raise MaybePosted("no_confirmed_receipt")
+        return receipt
+
+    async def edit(self, edit: Edit) -> None:
+        """Raises nothing but `TransportError`."""
+        with self._calling(edit.route):
+            async with asyncio.timeout(CALL_TIMEOUT_S):
+                await self.transport.edit(edit)
+
+    async def acknowledge(self, press: Press, reply: Reply) -> bool:
+        with contained("acknowledge a press"):
+            async with asyncio.timeout(LOOKUP_TIMEOUT_S):
+                return await self.transport.acknowledge(press, reply)
+        return False
+
+    async def reply(self, outgoing: Outgoing) -> Receipt | None:
+        """Answer a person now. It bypasses the outbox, so it works when the store does not."""
+        for attempt in range(REPLY_TRIES):
+            try:
+                return await self.post(outgoing)
+            except NotPosted as error:
+                delay_s = error.retry_after_s or 2**attempt
+                if delay_s > MAX_REPLY_DELAY_S or attempt + 1 == REPLY_TRIES:
+                    break
+                await asyncio.sleep(delay_s)
+            except TransportError:
+                break
+        log.warning("A reply on %s was not confirmed", outgoing.route.platform)
+        return None
+
+    async def tell(self, route: Route, text: str, reply_to: str | None = None) -> None:
+        for part in self.driver.plain(text):
+            await self.reply(one_off(route, part, reply_to))
+
+    @contextmanager
+    def _calling(self, route: Route) -> Iterator[None]:
+        try:
+            yield
+        except TransportError:
+            raise
+        except Exception as error:
+            log.warning("The %s transport failed: %s", route.platform, type(error).__name__)
+            raise MaybePosted from None
+        finally:
+            self.pacer.note_call(route, self.driver.capabilities)

@@ -1,0 +1,45 @@
+"""The settings that the engine follows, read off the event loop. A bad one stops nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, tzinfo
+from typing import TypeVar
+
+from hermes_dq.core.questions.errors import Error
+from hermes_dq.core.questions.times import QuietHours
+from hermes_dq.core.settings import Settings
+
+T = TypeVar("T")
+
+
+def _or(fallback: T, read: Callable[[], T]) -> T:
+    try:
+        return read()
+    except Error:  # `doctor` reports it.
+        return fallback
+
+
+@dataclass(frozen=True)
+class Preferences:
+    language: str = "en"
+    zone: tzinfo = UTC
+    quiet_hours: QuietHours | None = None
+    reply_to_answer: bool = False
+    retention_days: float | None = None
+
+    @classmethod
+    def read(cls, settings: Settings) -> Preferences:
+        return cls(
+            _or(cls.language, lambda: settings.language),
+            _or(cls.zone, settings.zone),
+            _or(None, lambda: settings.quiet_hours),
+            _or(False, lambda: settings.reply_to_answer),
+            _or(None, lambda: settings.retention_days),
+        )
+
+    def held_until(self, now: float) -> float | None:
+        """The end of the quiet hours, if they are now."""
+        until = self.quiet_hours.hold_until(now, lambda: self.zone) if self.quiet_hours else now
+        return until if until > now else None

@@ -1,0 +1,71 @@
+"""Filling in what `ask` left out of a route, from what the gateway knows for certain."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from hermes_dq.core.driver import Route
+from hermes_dq.core.engine.links import LOOKUP_TIMEOUT_S, Link, contained
+from hermes_dq.core.engine.ports import Host, Sighting
+
+T = TypeVar("T")
+
+_IMPLIED = ("chat_type", "scope_id", "parent_chat_id")
+
+
+class Unroutable(Exception):
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+
+def _unanimous(values: Iterable[T | None]) -> T | None:
+    known = set(values) - {None}
+    return known.pop() if len(known) == 1 else None
+
+
+async def home_route(host: Host, route: Route) -> Route:
+    """The home channel, keeping whatever the asker did say."""
+    home = await host.home_channel(route.platform or None)
+    if home is None:
+        raise Unroutable("no_home_channel")
+    said = {name: value for name in (*_IMPLIED, "thread_id") if (value := getattr(route, name))}
+    return replace(home.route, **said)
+
+
+async def _seen_in(link: Link, route: Route) -> list[Sighting]:
+    seen = list(await link.host.sightings(route.platform, route.chat_id))
+    if home := await link.host.home_channel(route.platform):
+        seen += [home] if home.route.chat_id == route.chat_id else []
+    resolved = (replace(one, route=link.driver.resolve_route(one.route)) for one in seen)
+    # Chat ids can repeat between workspaces.
+    return [
+        one for one in resolved if route.scope_id in (None, one.route.scope_id or route.scope_id)
+    ]
+
+
+async def complete(
+    link: Link, given: Route, responders: Sequence[str]
+) -> tuple[Route, tuple[str, ...]]:
+    """The whole route, and who may answer there."""
+    route = link.driver.resolve_route(given)
+    seen: list[Sighting] = []
+    if not route.dm_user_id and not (given.chat_type and responders):
+        seen = await _seen_in(link, route)
+        alike = [one.route for one in seen if one.route.thread_id == route.thread_id]
+        found = {name: _unanimous(getattr(one, name) for one in alike) for name in _IMPLIED}
+        found["scope_id"] = found["scope_id"] or _unanimous(one.route.scope_id for one in seen)
+        route = replace(route, **{name: getattr(route, name) or found[name] for name in _IMPLIED})
+    with contained("complete a route"):
+        async with asyncio.timeout(LOOKUP_TIMEOUT_S):
+            route = await link.transport.complete_route(route)
+    route = link.driver.resolve_route(route)
+    if responders:
+        return route, tuple(responders)
+    people = {route.dm_user_id} if route.dm_user_id else {s.user_id for s in seen if s.user_id}
+    if len(people) != 1:
+        raise Unroutable("ambiguous_responder" if people else "no_responder")
+    return route, tuple(people)

@@ -1,0 +1,246 @@
+"""Posting a card, one message at a time: claim, commit, post, record.
+
+The claim is on disk before anything is posted. So after a crash a claimed part may be in the
+chat, and is treated as if it were.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, replace
+from functools import partial
+from typing import Any
+
+from hermes_dq.core.driver import (
+    ControlsRefused,
+    NotPosted,
+    Outgoing,
+    Part,
+    Receipt,
+    Refused,
+    Route,
+    TransportError,
+)
+from hermes_dq.core.engine import routing
+from hermes_dq.core.engine.links import Link, contained
+from hermes_dq.core.engine.runtime import Runtime
+from hermes_dq.core.questions.states import Delivery, Step
+from hermes_dq.core.store import closing, delivery, outbox, records
+from hermes_dq.core.store.database import Transaction
+from hermes_dq.core.store.outbox import Effect
+from hermes_dq.core.store.records import CardRecord, Record
+
+Plan = Mapping[str, Any]
+Change = Callable[[Transaction, Record, CardRecord], None]
+
+
+def _stored(part: Part) -> dict[str, Any]:
+    return {"text": part.text, "native": part.native, "mentions": part.mentions}
+
+
+def _may_repeat(link: Link, plan: Plan, now: float) -> bool:
+    """Half the key's lifetime, so that even a slow second try lands within it."""
+    same_driver = plan.get("driver") == link.driver.name
+    return same_driver and 0 <= now - plan["tried_at"] < link.driver.capabilities.dedupe_s / 2
+
+
+class Sender:
+    def __init__(self, runtime: Runtime) -> None:
+        self._rt = runtime
+
+    def recover(self, tx: Transaction, effect: Effect) -> None:
+        if subject := delivery.subject_of(tx, effect):
+            delivery.move(tx, *subject, Step.MAYBE_POSTED, "interrupted")
+            delivery.go_on(tx, *subject, effect)
+
+    async def perform(self, effect: Effect) -> None:
+        if subject := await self._rt.subject(effect):
+            try:
+                await self._prepare(effect, *subject)
+            except routing.Unroutable as unroutable:
+                await self._change(effect, partial(_give_up, effect, unroutable.reason))
+
+    async def _change(self, effect: Effect, change: Change) -> None:
+        """Apply a change to the card as it stands now, if the effect is still ours."""
+
+        def apply(tx: Transaction) -> None:
+            if subject := delivery.subject_of(tx, effect):
+                change(tx, *subject)
+
+        await self._rt.db.write(apply)
+
+    async def _prepare(self, effect: Effect, record: Record, card: CardRecord) -> None:
+        rt, in_doubt = self._rt, card.state is Delivery.UNKNOWN
+        if record.request.fields["profile_home"] != rt.desk.identity["profile_home"]:
+            return await self._change(effect, partial(_wait, effect, "other_home"))
+        if not card.route.chat_id:
+            home = await routing.home_route(rt.host, card.route)
+            return await self._change(effect, partial(_move_to, effect, home))
+        if (link := rt.link_for(effect)) is None:
+            return None
+        if in_doubt and not _may_repeat(link, effect.payload, rt.now()):
+            return await rt.finish(effect)
+        until = rt.preferences.held_until(rt.now())
+        if until and not (record.request.urgent or in_doubt or effect.payload.get("next")):
+            hold = partial(delivery.hold_for_quiet, effect=effect, until=until)
+            return await self._change(effect, hold)
+
+        card.route, card.responders = await routing.complete(link, card.route, card.responders)
+        allowed = await link.authorized(card.route, card.responders)
+        if len(allowed) < min(record.request.quorum, len(card.responders)):
+            return await self._change(effect, partial(_wait, effect, "not_authorized"))
+        plan = (
+            effect.payload if in_doubt else self._plan(link, effect.payload, record, card, allowed)
+        )
+        if plan is None:
+            return await self._change(effect, partial(_wait, effect, "no_driver"))
+        if await rt.turn(link, effect):
+            claim = partial(self._claim, link, effect._replace(payload=plan), card)
+            if claimed := await rt.db.write(claim):
+                await self._post(link, claimed, record.id, card.route)
+        return None
+
+    def _plan(
+        self, link: Link, so_far: Plan, record: Record, card: CardRecord, people: tuple[str, ...]
+    ) -> Plan | None:
+        """The messages to post. Until the card itself has begun, it is rendered afresh."""
+        driver, posted = link.driver, so_far.get("next", 0)
+        has_begun = posted > so_far.get("card_from", 0)
+        if has_begun and (so_far["driver"], so_far["controls"]) == (driver.name, card.has_controls):
+            return so_far
+        controls = False
+        with contained("ask whether controls work"):
+            controls = card.has_controls and link.transport.supports_controls(card.route)
+        shown = self._rt.card(link, record, card, people)
+        if has_begun:  # The question's own words are in the chat already.
+            shown = replace(shown, question=self._rt.composer(record).gist())
+        if not (rendered := driver.render(shown, controls)):
+            return None
+        if posted:
+            ahead = so_far["parts"][: max(posted, so_far["card_from"])]
+        else:
+            ahead = [_stored(part) for part in driver.plain(record.request.details or "")]
+        return {
+            "driver": driver.name,
+            "controls": controls,
+            "parts": [*ahead, *map(_stored, rendered)],
+            "card_from": len(ahead),
+            "next": posted,
+        }
+
+    def _claim(
+        self, link: Link, effect: Effect, placed: CardRecord, tx: Transaction
+    ) -> Effect | None:
+        if (subject := delivery.subject_of(tx, effect)) is None:
+            return None
+        record, card = subject
+        closing.expire_if_overdue(tx, record)
+        plan = dict(effect.payload)
+        in_doubt = card.state is Delivery.UNKNOWN
+        wanted = _may_repeat(link, plan, tx.now) if in_doubt else card.state is Delivery.QUEUED
+        if not (wanted and record.is_open):
+            outbox.finish(tx, effect)
+            return None
+        if not in_doubt:
+            is_main = (
+                card.step == 0 and card.has_controls and plan["next"] + 1 == len(plan["parts"])
+            )
+            plan["nonce"] = record.nonce if is_main else outbox.take_nonces(tx, 1)
+            plan["tried_at"] = tx.now
+        card.has_controls, card.parts = plan["controls"], len(plan["parts"]) - plan["card_from"]
+        card.takes_replies = link.driver.capabilities.takes_replies
+        delivery.place(tx, record, card, placed.route, placed.responders)
+        delivery.move(tx, record, card, Step.CLAIM)
+        return outbox.claim(tx, effect._replace(payload=plan), self._rt.generation)
+
+    async def _post(self, link: Link, effect: Effect, question_id: str, route: Route) -> None:
+        plan = effect.payload
+        part = plan["parts"][plan["next"]]
+        outgoing = Outgoing(
+            route=route,
+            part=Part(part["text"], part["native"], tuple(part["mentions"])),
+            key=hashlib.sha256(f"{question_id}:{plan['nonce']}".encode()).hexdigest()[:24],
+            nonce=plan["nonce"],
+        )
+        change: Change
+        try:
+            change = partial(_posted, effect, await link.post(outgoing))
+        except NotPosted as error:
+            change = partial(_not_posted, self._rt.back_off(effect, error), error.reason)
+        except Refused as error:
+            as_text = isinstance(error, ControlsRefused) and outgoing.part.native is not None
+            change = partial(_as_text if as_text else _give_up, effect, error.reason)
+        except TransportError as error:
+            change = partial(_in_doubt, link, effect, error.reason)
+
+        def apply(tx: Transaction) -> tuple[Record, CardRecord] | None:
+            if subject := delivery.subject_of(tx, effect):
+                change(tx, *subject)
+            return subject
+
+        if subject := await self._rt.record(apply):
+            self._rt.watched.follow(*subject)
+
+
+def _move_to(
+    effect: Effect, route: Route, tx: Transaction, record: Record, card: CardRecord
+) -> None:
+    delivery.place(tx, record, card, route, card.responders)
+    outbox.release(tx, effect._replace(platform=route.platform, lane=route.chat_id))
+
+
+def _wait(effect: Effect, reason: str, tx: Transaction, record: Record, card: CardRecord) -> None:
+    delivery.move(tx, record, card, Step.NOT_POSTED, reason)
+    outbox.retry_later(tx, effect)
+
+
+def _give_up(
+    effect: Effect, reason: str, tx: Transaction, record: Record, card: CardRecord
+) -> None:
+    outbox.finish(tx, effect)
+    delivery.refuse(tx, record, card, reason)
+
+
+def _not_posted(
+    effect: Effect, reason: str, tx: Transaction, record: Record, card: CardRecord
+) -> None:
+    delivery.move(tx, record, card, Step.NOT_POSTED, reason)
+    delivery.go_on(tx, record, card, effect)
+
+
+def _as_text(
+    effect: Effect, reason: str, tx: Transaction, record: Record, card: CardRecord
+) -> None:
+    if card.state is Delivery.SENDING:
+        card.has_controls = False
+        _not_posted(effect, reason, tx, record, card)
+    else:  # An earlier try may have been posted, controls and all.
+        outbox.finish(tx, effect)
+
+
+def _in_doubt(
+    link: Link, effect: Effect, reason: str, tx: Transaction, record: Record, card: CardRecord
+) -> None:
+    delivery.move(tx, record, card, Step.MAYBE_POSTED, reason)
+    due = tx.now + outbox.backoff_s(effect.attempts)
+    if _may_repeat(link, effect.payload, due):
+        delivery.go_on(tx, record, card, effect._replace(due=due, attempts=effect.attempts + 1))
+    else:
+        outbox.finish(tx, effect)
+        records.add_event(tx, record.seq, "unconfirmed", detail=reason)
+
+
+def _posted(
+    effect: Effect, receipt: Receipt, tx: Transaction, record: Record, card: CardRecord
+) -> None:
+    plan = effect.payload
+    if plan["next"] + 1 < len(plan["parts"]):
+        delivery.move(tx, record, card, Step.PART_POSTED)
+        advanced = effect._replace(attempts=0, payload={**plan, "next": plan["next"] + 1})
+        delivery.go_on(tx, record, card, advanced)
+        return
+    outbox.finish(tx, effect)
+    card.route = replace(card.route, chat_id=receipt.chat_id or card.route.chat_id)
+    stored = {**asdict(receipt), "driver": plan["driver"]}
+    delivery.confirm(tx, record, card, stored if receipt.message_ids or not card.receipt else None)

@@ -72,7 +72,11 @@ class Transport(ABC):
         return True
 
     async def complete_route(self, route: Route) -> Route:
-        """Fill in what the asker left out and the platform knows for certain."""
+        """Fill in what the asker left out and the platform knows for certain.
+
+        It is called before every card. Raise `Refused` for a route that cannot be right, and
+        `NotPosted` to be asked again later.
+        """
         return route
 
     async def admission(self, route: Route, user_ids: Sequence[str]) -> Admission:

@@ -197,6 +197,8 @@ class Engine:
             if await self._take_over():
                 self._enter("working")
                 await self.worker.run()
+                with contained("record that we have stopped listening"):
+                    await rt.db.write(lambda tx: outbox.set_listeners(tx, ()))
             self._enter("draining")
             while rt.tasks:
                 await asyncio.wait(rt.tasks)

@@ -86,6 +86,17 @@ class Link:
     async def authorized(self, route: Route, people: Sequence[str]) -> tuple[str, ...]:
         return tuple([person for person in people if await self.grant(route, (person,))])
 
+    async def complete_route(self, route: Route) -> Route:
+        """Raises nothing but `TransportError`; only `Refused` is final."""
+        try:
+            async with asyncio.timeout(LOOKUP_TIMEOUT_S):
+                return await self.transport.complete_route(route)
+        except TransportError:
+            raise
+        except Exception as error:
+            log.warning("Could not complete a route: %s", type(error).__name__)
+            raise NotPosted("platform_offline") from None
+
     async def post(self, outgoing: Outgoing) -> Receipt:
         """Raises nothing but `TransportError`."""
         with self._calling(outgoing.route):

@@ -1,25 +1,21 @@
-"""Filling in what `ask` left out of a route, from what the gateway knows for certain."""
+"""Filling in what `ask` left out of a route, from what the gateway knows for certain.
+
+Where that is not enough, the card is `Refused` with a reason that tells the asker what to add.
+"""
 
 from __future__ import annotations
 
-import asyncio
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from hermes_dq.core.driver import Route
-from hermes_dq.core.engine.links import LOOKUP_TIMEOUT_S, Link, contained
+from hermes_dq.core.driver import Refused, Route
+from hermes_dq.core.engine.links import Link
 from hermes_dq.core.engine.ports import Host, Sighting
 
 T = TypeVar("T")
 
 _IMPLIED = ("chat_type", "scope_id", "parent_chat_id")
-
-
-class Unroutable(Exception):
-    def __init__(self, reason: str) -> None:
-        super().__init__(reason)
-        self.reason = reason
 
 
 def _unanimous(values: Iterable[T | None]) -> T | None:
@@ -31,7 +27,7 @@ async def home_route(host: Host, route: Route) -> Route:
     """The home channel, keeping whatever the asker did say."""
     home = await host.home_channel(route.platform or None)
     if home is None:
-        raise Unroutable("no_home_channel")
+        raise Refused("no_home_channel")
     said = {name: value for name in (*_IMPLIED, "thread_id") if (value := getattr(route, name))}
     return replace(home.route, **said)
 
@@ -59,13 +55,10 @@ async def complete(
         found = {name: _unanimous(getattr(one, name) for one in alike) for name in _IMPLIED}
         found["scope_id"] = found["scope_id"] or _unanimous(one.route.scope_id for one in seen)
         route = replace(route, **{name: getattr(route, name) or found[name] for name in _IMPLIED})
-    with contained("complete a route"):
-        async with asyncio.timeout(LOOKUP_TIMEOUT_S):
-            route = await link.transport.complete_route(route)
-    route = link.driver.resolve_route(route)
+    route = link.driver.resolve_route(await link.complete_route(route))
     if responders:
         return route, tuple(responders)
     people = {route.dm_user_id} if route.dm_user_id else {s.user_id for s in seen if s.user_id}
     if len(people) != 1:
-        raise Unroutable("ambiguous_responder" if people else "no_responder")
+        raise Refused("ambiguous_responder" if people else "no_responder")
     return route, tuple(people)

@@ -58,8 +58,10 @@ class Sender:
         if subject := await self._rt.subject(effect):
             try:
                 await self._prepare(effect, *subject)
-            except routing.Unroutable as unroutable:
-                await self._change(effect, partial(_give_up, effect, unroutable.reason))
+            except Refused as error:
+                await self._change(effect, partial(_give_up, effect, error.reason))
+            except TransportError as error:  # From looking the route up: nothing was posted.
+                await self._change(effect, partial(_wait, effect, error.reason))
 
     async def _change(self, effect: Effect, change: Change) -> None:
         """Apply a change to the card as it stands now, if the effect is still ours."""

@@ -49,8 +49,7 @@ class Intake:
             profile = event and self._profile_of(event.source)
             if not profile or not profile.owns(event.source):
                 return f"/{name} is not available in this chat."
-            await self._serve(profile, event, name, arguments)
-            return None
+            return await self._serve(profile, event, name, arguments)
 
         self._commands[name] = (handler, entry)
         return entry
@@ -89,20 +88,16 @@ class Intake:
 
         return get_plugin_command_handler(name) is self._commands[name][1]
 
-    async def _serve(self, profile: Profile, event: Any, name: str, arguments: str) -> None:
-        from gateway.platforms.base import _reply_anchor_for_event
-
-        source, runner = event.source, profile.runner
-        call = Call(profile.home, origin_of(source), profile.engine)
-        denial = runner._check_slash_access(source, name)
-        if reply := denial or await _run(self._commands[name][0], arguments, call):
-            anchor = _reply_anchor_for_event(event)
-            await profile.adapters[source.platform.value]._send_with_retry(
-                chat_id=source.chat_id,
-                content=reply,
-                reply_to=anchor,
-                metadata=runner._thread_metadata_for_source(source, anchor),
-            )
+    async def _serve(self, profile: Profile, event: Any, name: str, arguments: str) -> str | None:
+        """Run a command and send its reply. Returns the reply only if we could not send it."""
+        origin = origin_of(event.source)
+        call = Call(profile.home, origin, profile.engine)
+        denial = profile.runner._check_slash_access(event.source, name)
+        reply = denial or await _run(self._commands[name][0], arguments, call)
+        # Replies quote people's text, in which Hermes would find Markdown and files to attach.
+        if reply and not await profile.engine.tell(origin.route, reply, event.message_id):
+            return reply
+        return None
 
 
 class BusyLink:

@@ -143,7 +143,7 @@ def test_a_responder_who_left_does_not_keep_the_card_from_the_rest(service, adap
 
 def test_a_chat_that_the_adapter_ignores_is_not_asked(adapter, chat):
     def admitted(chat_id):
-        admission = LineTransport(adapter).admission(Route("line", chat_id), chat.id)
+        admission = LineTransport(adapter).admission(Route("line", chat_id), [chat.id])
         return asyncio.run(admission) is not Admission.REFUSED
 
     adapter.allowed_groups, adapter.allowed_rooms = {"C1"}, {"R1"}

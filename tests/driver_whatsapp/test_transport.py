@@ -188,7 +188,7 @@ def test_the_adapters_own_rules_decide_who_is_asked_and_who_gets_buttons(service
             routes = [Route("whatsapp_cloud", number) for number in (chat.id, "2", "3")]
             return [
                 (
-                    await transport.admission(route, route.chat_id),
+                    await transport.admission(route, [route.chat_id]),
                     transport.supports_controls(route),
                 )
                 for route in routes

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 import uuid
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from http import HTTPStatus
 from typing import Any
@@ -55,7 +55,7 @@ class LineTransport(Transport):
             return {"sentMessages": body.get("sentMessages", [])}
         raise _failure(status, body)
 
-    async def admission(self, route: Route, user_id: str) -> Admission:
+    async def admission(self, route: Route, user_ids: Sequence[str]) -> Admission:
         """The adapter drops all that is said in a chat which is not on its lists."""
         allowed = getattr(self._adapter, _ALLOWLISTS.get(route.chat_id[:1], "allowed_users"), ())
         if getattr(self._adapter, "allow_all", False) is True or route.chat_id in allowed:

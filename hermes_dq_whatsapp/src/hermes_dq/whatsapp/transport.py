@@ -8,6 +8,7 @@ card from being posted twice.
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from hermes_dq.core.driver import (
@@ -83,8 +84,8 @@ class WhatsAppTransport(Transport):
         # The adapter drops the presses of someone who is paired but on no allowlist.
         return self._allows("_is_dm_allowed", route.chat_id)
 
-    async def admission(self, route: Route, user_id: str) -> Admission:
-        allowed = self._allows("_is_dm_intake_allowed", user_id)
+    async def admission(self, route: Route, user_ids: Sequence[str]) -> Admission:
+        allowed = any(self._allows("_is_dm_intake_allowed", user_id) for user_id in user_ids)
         return Admission.NO_OPINION if allowed else Admission.REFUSED
 
     def _allows(self, check: str, user_id: str) -> bool:

@@ -7,7 +7,7 @@ a card works for as long as its question is open, whatever has restarted in betw
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Sequence
 from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
@@ -113,11 +113,11 @@ class DiscordTransport(Transport):
         person = getattr(channel, "recipient", None)
         return replace(actual, dm_user_id=str(person.id) if person else route.dm_user_id)
 
-    async def admission(self, route: Route, user_id: str) -> Admission:
+    async def admission(self, route: Route, user_ids: Sequence[str]) -> Admission:
         """Put the person through the gate that the adapter has for slash commands."""
         import discord
 
-        adapter = self._adapter
+        adapter, user_id = self._adapter, user_ids[0]
         if not user_id.isdecimal():
             return Admission.REFUSED
         has_roles = bool(adapter._allowed_role_ids)

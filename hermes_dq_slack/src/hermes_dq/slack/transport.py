@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import copy
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -136,7 +136,7 @@ class SlackTransport(Transport):
             route = replace(route, dm_user_id=chat.get("user") if chat else None)
         return route
 
-    async def admission(self, route: Route, user_id: str) -> Admission:
+    async def admission(self, route: Route, user_ids: Sequence[str]) -> Admission:
         adapter = self._adapter
         # Older Hermes has neither ignored channels nor a switch for direct messages.
         if hasattr(adapter, "_is_ignored_channel") and adapter._is_ignored_channel(route.chat_id):

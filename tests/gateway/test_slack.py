@@ -1,0 +1,73 @@
+"""Slack through the real gateway and Hermes's own adapter."""
+
+import pytest
+
+from tests.gateway.interactive_cards import InteractiveCards
+from tests.harness import Gateway
+from tests.standins.slack import WORKSPACES, SlackStandIn
+
+FIRST, SECOND = WORKSPACES
+
+
+@pytest.fixture(scope="module")
+def gateway():
+    config = {
+        "platform_toolsets": {"slack": ["terminal", "deferred_questions"]},
+        "approvals": {"mode": "manual"},
+    }
+    with Gateway(SlackStandIn(), settings={"enable_tool": True}, config=config) as running:
+        yield running
+
+
+@pytest.fixture
+def service(gateway):
+    return gateway["slack"]
+
+
+class TestSlack(InteractiveCards):
+    def test_every_call_uses_the_chats_own_workspace(self, ask, service):
+        chat = service.channel(workspace=SECOND)
+        question = ask(chat, "--text", "--scope", SECOND)
+        card = question.card()
+        assert card.press("Other").fill("Later").wait() == "Saved: Later"
+        card.wait_closed()
+        assert {call.scope_id for call in service.calls if call.chat_id == chat.id} == {SECOND}
+
+    def test_the_workspace_is_found_when_only_one_knows_the_chat(self, ask, service):
+        card = ask(service.dm(workspace=SECOND), "Deploy").card()
+        assert card.press("Deploy").wait() == "Saved: Deploy"
+
+    def test_an_unknown_workspace_does_not_fall_back_to_the_first(self, ask, service):
+        chat = service.channel(workspace=FIRST)
+        closed = ask(chat, "Deploy", "--scope", "T0OTHER").wait(outcome="undelivered")
+        assert (closed["reason"], chat.sent()) == ("no_such_workspace", [])
+
+    def test_a_press_from_another_workspace_is_refused(self, ask, service):
+        chat = service.channel(workspace=FIRST)
+        question = ask(chat, "Deploy")
+        card = question.card()
+        chat.scope_id = SECOND  # As if the channel were shared, and seen from the other side.
+        assert "nothing was saved" in card.press("Deploy").wait()
+        assert question.get()["state"] == "sent"
+
+    def test_a_dropped_connection_posts_once_and_can_be_answered(self, ask, service):
+        chat = service.dm()
+        service.faults.once(service.send_method, "drop_after", chat_id=chat.id)
+        question = ask(chat, "Deploy", "Hold")
+        question.wait(state="unknown")
+        (card,) = chat.sent()
+        assert card.press("Hold").wait() == "Saved: Hold"
+        card.wait_closed()
+        assert len(service.calls_to(service.send_method, chat)) == 1
+
+    def test_a_reply_in_the_cards_thread_needs_no_mention(self, ask, service):
+        chat = service.channel()
+        question = ask(chat, "--text")
+        chat.thread(question.card()).say(f"dq {question.code} text: see https://a.example/?b&c")
+        assert question.answer()["value"] == "see https://a.example/?b&c"
+
+    def test_a_card_that_has_replies_can_still_be_pressed(self, ask, service):
+        chat = service.channel()
+        card = ask(chat, "Deploy").card()
+        chat.thread(card)
+        assert card.press("Deploy").wait() == "Saved: Deploy"

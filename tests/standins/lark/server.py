@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import json
+import socket
 import urllib.request
 
 from aiohttp import web
@@ -92,7 +93,10 @@ class LarkStandIn(HttpStandIn):
         self._socket = None
 
     def ready(self):
-        return bool(self.webhook_port) or self._socket is not None
+        if not self.webhook_port:
+            return self._socket is not None
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.webhook_port)) == 0
 
     def transcript(self):
         return "\n".join(f"{method} {code} {body}" for method, body, code in self.calls[-60:])
@@ -132,12 +136,12 @@ class LarkStandIn(HttpStandIn):
         return web.json_response({"code": 0, "data": {"URL": url}})
 
     async def _hold_connection(self, request):
-        socket = web.WebSocketResponse()
-        await socket.prepare(request)
-        self._socket = socket
-        async for _ping_or_acknowledgement in socket:
+        connection = web.WebSocketResponse()
+        await connection.prepare(request)
+        self._socket = connection
+        async for _ping_or_acknowledgement in connection:
             pass
-        return socket
+        return connection
 
     async def _describe_bot(self, _request):
         return web.json_response({"code": 0, "bot": {"open_id": BOT_OPEN_ID, "app_name": "Hermes"}})

@@ -89,7 +89,9 @@ def _open_card(card: Card) -> Part | None:
         _button(b.label, b.token, primary=b is card.done) for b in (card.done, card.other) if b
     ]
     rows = [{"tag": "action", "layout": "flow", "actions": row} for row in (picks, extras) if row]
-    text = card.text(listed=is_cut or count > MAX_BUTTONS, typed=False)
+    # Only a receipt ties a press to a thread, and it may be missing. There the text stands alone.
+    in_thread = card.route.thread_id is not None
+    text = card.text(listed=in_thread or is_cut or count > MAX_BUTTONS, typed=in_thread)
     return Part(text, {"elements": rows}, card.mentions)
 
 

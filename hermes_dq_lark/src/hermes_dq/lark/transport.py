@@ -34,12 +34,14 @@ from hermes_dq.lark.decode import addressee
 from hermes_dq.lark.render import message_card, to_json
 
 _MESSAGES = "im/v1/messages"
+_MAX_KNOWN_CHATS = 1000
 _CHAT_MODES = {"p2p": "dm", "group": "group", "topic": "group"}
 
 
 class LarkTransport(Transport):
     def __init__(self, adapter: Any) -> None:
         self._adapter = adapter
+        self._chat_modes: dict[str, str] = {}
 
     async def send(self, outgoing: Outgoing) -> Mapping[str, Any]:
         part = outgoing.part
@@ -84,6 +86,7 @@ class LarkTransport(Transport):
 
     async def admission(self, route: Route, user_ids: Sequence[str]) -> Admission:
         """Apply the adapter's direct-chat and group policies, which a press goes around."""
+        route = await self.complete_route(route)  # If the type stays unknown, both apply.
         ids = _sender_ids(user_ids)
         verdicts = []
         if route.chat_type != "group":
@@ -131,11 +134,15 @@ class LarkTransport(Transport):
 
     async def _chat_mode(self, chat_id: str) -> str:
         """`p2p`, `group` or `topic`; empty if Feishu does not say."""
-        try:
-            chat = await api.call(self._adapter, "GET", _path("im/v1/chats", chat_id))
-        except TransportError:
-            return ""
-        return str(chat.get("chat_mode") or "")
+        if chat_id not in self._chat_modes:
+            try:
+                chat = await api.call(self._adapter, "GET", _path("im/v1/chats", chat_id))
+            except TransportError:
+                return ""
+            if len(self._chat_modes) >= _MAX_KNOWN_CHATS:
+                self._chat_modes.clear()
+            self._chat_modes[chat_id] = str(chat.get("chat_mode") or "")
+        return self._chat_modes[chat_id]
 
 
 def _sender_ids(user_ids: Sequence[str]) -> SimpleNamespace:

@@ -179,7 +179,8 @@ def _parse(source: bytes) -> Mapping[object, object]:
         # The parser's own message quotes the line, which may hold a token.
         mark = getattr(error, "problem_mark", None)
         raise InvalidInput(
-            "config.yaml is not valid YAML" + (f" at line {mark.line + 1}" if mark else ""),
+            "the profile's config.yaml is not valid YAML"
+            + (f" at line {mark.line + 1}" if mark else ""),
             field="config.yaml",
             hint="Correct it with: hermes config edit",
         ) from None

@@ -6,11 +6,11 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from hermes_dq.core.questions.errors import InvalidInput
+from hermes_dq.core.questions.checks import suggest
+from hermes_dq.core.questions.errors import InvalidInput, NotFound
 
 from . import exits
 from .console import Console
-from .parsing import one_of
 from .terminal import one_line, shorten
 
 Question = Mapping[str, Any]
@@ -33,7 +33,8 @@ def chosen(question: Question) -> list[str]:
     """The labels, the free text, or the default that applied."""
     if answer := question.get("answer"):
         return list(answer.get("labels") or [answer["value"]])
-    return [question["request"]["default"]] if question.get("outcome") == "defaulted" else []
+    is_defaulted = question["outcome"] == "defaulted" and "request" in question
+    return [question["request"]["default"]] if is_defaulted else []
 
 
 def check_required(label: str | None, labels: Sequence[str]) -> None:
@@ -42,15 +43,20 @@ def check_required(label: str | None, labels: Sequence[str]) -> None:
         raise InvalidInput(
             f"--require {label!r} is not one of the options",
             field="--require",
-            hint=one_of(label, labels) if labels else "This question has no options.",
+            hint=suggest(label, labels) if labels else "This question has no options.",
         )
 
 
 def await_answer(
     console: Console, question: Question, required: str | None, timeout_s: float | None = None
 ) -> int:
-    if question.get("outcome") is None:
+    if question["outcome"] is None:
         question = _wait(console, question, timeout_s)
+    if question["outcome"] == "answered" and question.get("tombstone"):
+        raise NotFound(
+            "this question was answered, but the answer has been deleted",
+            hint="Ask again under a new key.",
+        )
     lines = chosen(question)
     if console.json or lines:
         console.result(question, "\n".join(lines))
@@ -63,11 +69,6 @@ def await_answer(
             remark = " ".join([remark, *explain(question["reason"])])
         console.note(remark)
         return code
-    if not question.get("answer"):
-        raise InvalidInput(
-            "the question was answered, but has since been deleted",
-            hint="Ask again under another key.",
-        )
     # Free text never meets --require, even if it spells the label.
     if required is not None and required not in question["answer"]["labels"]:
         return exits.OTHER_ANSWER
@@ -75,7 +76,7 @@ def await_answer(
 
 
 def _wait(console: Console, question: Question, timeout_s: float | None) -> Question:
-    code = question.get("code") or question["id"]
+    code = question["code"]
     try:
         if sys.stderr.isatty():
             text = shorten(one_line(question["request"]["question"]), 40)

@@ -97,12 +97,17 @@ class Console:
             sys.stdout.write(_json(failure) + "\n")
         if not enveloped or isinstance(error, StoreError):
             message = error.message
-            if error.field and field and field != error.field:
-                message = re.sub(rf"^{re.escape(error.field)}(?= )", lambda _: field, message)
-            if field and field not in message:
-                message = f"{field}: {message}"
-            speaker = f"{self.program} {self.verb}".strip()
-            self.note(f"{speaker}: {message.rstrip('.')}. {error.hint or ''}".rstrip())
+            if error.field and field and message.startswith(f"{error.field} "):
+                message = field + message.removeprefix(error.field)
+            sentences = self._with_flags(f"{message.rstrip('.')}. {error.hint or ''}".rstrip())
+            if field and field.startswith("-") and field not in sentences:
+                sentences = f"{field}: {sentences}"
+            self.note(f"{self.program} {self.verb}".strip() + f": {sentences}")
+
+    def _with_flags(self, text: str) -> str:
+        """`text` with the flags that the person typed in place of the fields they stand for."""
+        field_name = r"(?<!mean )`\w+`|(?<![`'])\b[a-z]+_[a-z_]+\b"
+        return re.sub(field_name, lambda name: self.flags.get(name[0].strip("`"), name[0]), text)
 
     def _flag_for(self, field: str | None) -> str | None:
         if field is None:

@@ -7,6 +7,8 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import Any, NoReturn
 
+from hermes_dq.core.questions.checks import suggest
+
 from . import exits
 from .terminal import printable
 from .verbs import VERBS
@@ -52,13 +54,12 @@ class Parser(argparse.ArgumentParser):
             flag = word.partition("=")[0]
             is_flag = flag[:1] == "-" and " " not in word and flag.lstrip("-")[:1].isalpha()
             if is_flag and flag not in known:
-                advice = nearest(flag, known) or "Text that starts with a dash goes after `--`."
-                usage_error(self.prog, f"unknown flag {flag}. {advice}")
+                usage_error(self.prog, f"unknown flag {flag}. {_advice_on(flag, known)}")
 
     def _check_value(self, action: argparse.Action, value: Any) -> None:
         if action.choices is not None and value not in action.choices:
             name = action.option_strings[-1] if action.option_strings else "the word"
-            advice = one_of(str(value), [str(choice) for choice in action.choices])
+            advice = suggest(str(value), [str(choice) for choice in action.choices])
             usage_error(self.prog, f"{name} cannot be {value!r}. {advice}")
 
 
@@ -67,21 +68,17 @@ class _Formatter(argparse.RawDescriptionHelpFormatter):
         super().__init__(prog, max_help_position=26, **options)
 
 
-def nearest(word: str, known: Iterable[str]) -> str | None:
-    """A sentence that offers the one of `known` that `word` is most likely a slip for."""
+def _advice_on(flag: str, known: Iterable[str]) -> str:
     from difflib import get_close_matches
 
-    names = {name.lstrip("-").casefold(): name for name in known}
-    typed = word.lstrip("-").casefold()[:200]
-    close = get_close_matches(typed, names, n=1)
-    close += [name for name in names if len(typed) > 1 and name.startswith(typed)]
-    return f"Did you mean `{names[close[0]]}`?" if close else None
-
-
-def one_of(word: str, known: Sequence[str]) -> str:
-    return (
-        nearest(word, known) or f"Use one of: {', '.join(known[:12])}{', …' * (len(known) > 12)}."
-    )
+    # Without the dashes, which would make every flag look like every other.
+    flags = {name.lstrip("-"): name for name in known}
+    typed = flag.lstrip("-").lower()
+    close = get_close_matches(typed, flags, n=1)
+    close += [name for name in flags if len(typed) > 1 and name.startswith(typed)]
+    if close:
+        return f"Did you mean `{flags[close[0]]}`?"
+    return "Text that starts with a dash goes after `--`."
 
 
 def usage_error(program: str, message: str) -> NoReturn:
@@ -91,10 +88,10 @@ def usage_error(program: str, message: str) -> NoReturn:
 
 def unknown_verb(program: str, word: str) -> NoReturn:
     if word.startswith("-"):
-        usage_error(program, f"a verb must come before {word}. {one_of('', list(VERBS))}")
+        usage_error(program, f"a verb must come before {word}. {suggest('', VERBS)}")
     if " " in word or word.endswith("?"):
         usage_error(program, "a verb must come first. Did you mean `ask`?")
-    usage_error(program, f"unknown verb {word!r}. {one_of(_SYNONYMS.get(word, word), list(VERBS))}")
+    usage_error(program, f"unknown verb {word!r}. {suggest(_SYNONYMS.get(word, word), VERBS)}")
 
 
 def take_common_flags(program: str, argv: Sequence[str]) -> tuple[list[str], str | None, bool]:

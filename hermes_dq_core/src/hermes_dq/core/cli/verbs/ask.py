@@ -20,7 +20,6 @@ EXAMPLES = (
 FLAGS = {
     "platform": "--to",
     "chat_id": "--to",
-    "to": "--to",
     "user_id": "--user",
     "responders": "--user",
     "thread_id": "--thread",
@@ -41,7 +40,6 @@ FLAGS = {
     "context": "--context",
     "tag": "--tag",
     "idempotency_key": "--key",
-    "renew": "--renew",
     "continue_agent": "--continue",
 }
 
@@ -111,10 +109,12 @@ def run(args: argparse.Namespace, console: Console) -> int:
         return exits.DONE
 
     question = console.desk.ask(fields, renew=args.renew)
-    if question.get("outcome") is None and not question.get("notification_sent"):
+    if question["outcome"] is None and not question["notification_sent"]:
         console.note("No gateway is running. The question is stored, and goes out when one starts.")
     if args.wait or args.require is not None:
         return await_answer(console, question, args.require)
+    if question.get("tombstone"):
+        console.note("The question with this key has closed and been deleted. Nothing was asked.")
     console.result(question, question["id"])
     return exits.DONE
 

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import argparse
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hermes_dq.core.cli import exits
 from hermes_dq.core.cli.console import Console
+from hermes_dq.core.cli.installed import load_drivers
 from hermes_dq.core.cli.table import Column
-from hermes_dq.core.drivers import Drivers
+from hermes_dq.core.legacy.routes import PLATFORMS
+
+if TYPE_CHECKING:
+    from hermes_dq.core.drivers import Drivers
 
 EXAMPLES = ("drivers",)
 
@@ -29,7 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, console: Console) -> int:
-    drivers = Drivers.load()
+    drivers = load_drivers()
     found = [
         {
             **asdict(report),
@@ -48,7 +52,9 @@ def run(args: argparse.Namespace, console: Console) -> int:
 
 
 def _abilities(drivers: Drivers, name: str) -> dict[str, Any] | None:
-    driver = drivers.for_platform(name)
+    # A driver need not be named after its platform.
+    claims = map(drivers.for_platform, (name, *PLATFORMS))
+    driver = next((claim for claim in claims if claim and claim.name == name), None)
     if driver is None:
         return None
     return {key: value for key, value in asdict(driver.capabilities).items() if not callable(value)}

@@ -16,7 +16,7 @@ from hermes_dq.core.cli.answers import Question, chosen
 from hermes_dq.core.cli.console import Console
 from hermes_dq.core.cli.table import Column
 from hermes_dq.core.cli.terminal import printable
-from hermes_dq.core.settings import Settings
+from hermes_dq.core.questions.states import STATES
 
 EXAMPLES = ("list --state sent", "list --all --tag deploy --format csv > deploys.csv")
 FLAGS = {"limit": "--limit", "state": "--state", "tag": "--tag"}
@@ -38,9 +38,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     how_many = parser.add_mutually_exclusive_group()
     how_many.add_argument("--limit", type=int, metavar="N", help="1 to 200; default: 50")
     how_many.add_argument("--all", action="store_true", help="every question")
-    parser.add_argument(
-        "--state", metavar="S", help="queued, sending, sent, answered, expired, cancelled, unknown"
-    )
+    parser.add_argument("--state", metavar="S", help=", ".join(STATES))
     parser.add_argument("--tag", metavar="T", help="only those with this tag")
     parser.add_argument(
         "--format",
@@ -79,7 +77,7 @@ def _table_rows(questions: Iterable[Question]) -> Iterator[tuple[object, ...]]:
             _age(now - question["created"]) if "created" in question else None,
             request.get("tag"),
             request.get("question", "(deleted)"),
-            ", ".join(chosen(question)) if request else None,
+            ", ".join(chosen(question)),
             question.get("reason"),
         )
 
@@ -92,7 +90,7 @@ def _age(seconds: float) -> str:
 
 
 def _write_csv(console: Console, questions: Iterable[Question]) -> None:
-    zone = Settings(console.home).zone()
+    zone = console.desk.settings.zone()
 
     def iso(moment: float | None) -> str | None:
         if moment is None:
@@ -110,7 +108,7 @@ def _write_csv(console: Console, questions: Iterable[Question]) -> None:
             iso(question.get("closed")),
             question.get("outcome"),
             request.get("question"),
-            "\n".join(chosen(question)) if request else None,
+            "\n".join(chosen(question)),
             answer.get("user_id"),
         )
         texts = (_as_text(cell or "") for cell in cells)

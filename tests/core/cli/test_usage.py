@@ -1,0 +1,81 @@
+import argparse
+import shlex
+from importlib import import_module
+
+import pytest
+
+from hermes_dq.core import cli
+from hermes_dq.core.cli.parsing import Parser, take_common_flags
+from hermes_dq.core.cli.verbs import VERBS
+
+
+@pytest.mark.parametrize("verb", VERBS)
+def test_each_verb_is_listed_and_has_examples_that_parse(dq, verb):
+    assert f"\n  {verb} " in dq("--help").out
+    ran = dq(verb, "--help")
+    assert ran.code == 0
+    assert dq("help", verb).out == ran.out
+    examples = ran.out.partition("\nexamples:\n")[2].splitlines()
+    assert examples
+    for example in examples:
+        words = shlex.split(example)
+        end = next((n for n, word in enumerate(words) if word in ("&&", "|", "<", ">")), None)
+        assert words[:2] == ["hermes-dq", verb]
+        parser = Parser(prog=verb)
+        import_module(VERBS[verb][0]).configure(parser)
+        parser.parse_words(take_common_flags(verb, words[2:end])[0])
+
+
+@pytest.mark.parametrize(
+    ("words", "advice"),
+    [
+        ([], "verbs:"),
+        (["aks", "Q?"], "Did you mean `ask`?"),
+        (["show", "1234"], "Did you mean `get`?"),
+        (["Deploy now?"], "Did you mean `ask`?"),
+        (["--to", "irc", "ask"], "a verb must come before --to"),
+        (["xyzzy"], "Use one of: ask, wait"),
+        (["ask"], "required: QUESTION."),
+        (["get", "--json"], "required: ID"),
+        (["list", "--limit", "ten"], "--limit"),
+        (["list", "--all", "--limit", "5"], "not allowed with"),
+        (["list", "-p"], "-p needs the name of a profile"),
+        (["wake", "\x1b[2J"], "\\x1b[2J"),
+    ],
+)
+def test_a_usage_error_exits_2_on_stderr_only(dq, words, advice):
+    ran = dq(*words)
+    assert (ran.code, ran.out) == (2, "")
+    assert advice in ran.err
+
+
+def test_under_hermes_the_words_reach_the_same_parser(dq, tmp_path, capsys, monkeypatch):
+    hermes = argparse.ArgumentParser()
+    cli.configure(hermes.add_subparsers().add_parser("deferred-questions"))
+    typed = ["deferred-questions", "--json", "ask", "--continue", "Tea?", "Yes"]
+    monkeypatch.setattr("sys.argv", ["hermes", *typed])
+    as_joined_by_hermes = [*typed[:4], "Tea? Yes"]
+    assert cli.run(hermes.parse_args(as_joined_by_hermes), tmp_path / "chosen") == 0
+    assert '"options": ["Yes"]' in capsys.readouterr().out
+    assert (tmp_path / "chosen" / "deferred-questions").is_dir()
+    assert cli.run(hermes.parse_args(["deferred-questions", "--help"]), tmp_path) == 0
+    assert "usage: hermes deferred-questions" in capsys.readouterr().out
+
+
+def test_drivers_lists_what_each_can_do(dq):
+    found = {driver["name"]: driver for driver in dq("drivers", "--json").result}
+    assert found["telegram"]["capabilities"]["max_buttons"] == 24
+    assert found["text"]["capabilities"]["max_buttons"] == 0
+    assert found["lark"]["capabilities"]["can_edit"] is True
+    assert ["telegram", "24"] in [line.split()[:2] for line in dq("drivers").out.splitlines()]
+
+
+def test_a_driver_that_fails_to_load_is_named_with_its_error(dq, tmp_path, monkeypatch):
+    info = tmp_path / "dq_fax-1.dist-info"
+    info.mkdir()
+    (info / "METADATA").write_text("Name: dq-fax\nVersion: 1\n")
+    (info / "entry_points.txt").write_text("[hermes_dq.drivers]\nfax = dq_fax\n")
+    (tmp_path / "dq_fax.py").write_text("import fax_sdk\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert "fax failed to load: ModuleNotFoundError: No module named 'fax_sdk'" in dq("drivers").out
+    assert "fax_sdk" in dq("doctor").out

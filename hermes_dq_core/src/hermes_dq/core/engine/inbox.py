@@ -66,7 +66,8 @@ class Inbox:
             press := driver.decode(Inbound(platform=platform, message=message))
         ):
             return Claim(link, message, press)
-        if "dq" not in message.text.lower() and not watched.covers(message):
+        # On some platforms only the driver can tell that a message replies to a card.
+        if "dq" not in message.text.lower() and not (watched.cards or watched.covers(message)):
             return None
         message = driver.normalize_message(message)
         typed, rest = find_answers(message.text)

@@ -1,0 +1,46 @@
+"""Marks the tests that start a gateway, and shows its log when one of them fails.
+
+A driver's contract tests run with nothing but the core and that driver installed, so this file
+imports neither the harness nor Hermes.
+"""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+GATEWAY_TESTS = Path(__file__).parent / "gateway"
+
+
+def starts_a_gateway(item):
+    return (
+        item.path.is_relative_to(GATEWAY_TESTS)
+        or hasattr(getattr(item, "module", None), "Gateway")
+        or "telegram_gateway" in getattr(item, "fixturenames", ())
+    )
+
+
+@pytest.hookimpl(tryfirst=True)  # Before `-m` selects.
+def pytest_collection_modifyitems(items):
+    for item in filter(starts_a_gateway, items):
+        item.add_marker(pytest.mark.gateway)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    harness = sys.modules.get("tests.harness.gateway")
+    if report.failed and harness:
+        for gateway in harness.OPEN_GATEWAYS:
+            report.sections.append((f"{gateway.generation} gateway", gateway.diagnostics()))
+    return report
+
+
+@pytest.fixture(scope="session")
+def telegram_gateway():
+    """One Telegram gateway for the whole run, with the agent's tools switched on."""
+    from tests.harness import Gateway
+    from tests.standins.telegram import TelegramStandIn
+
+    with Gateway(TelegramStandIn(), settings={"enable_tool": True}, start=False) as shared:
+        yield shared

@@ -1,0 +1,35 @@
+"""The harness itself: a real gateway talks to the stand-ins, and to nothing else."""
+
+
+def test_a_message_gets_the_models_reply(gateway, chat, model):
+    model.when("ping").reply("pong (1.5 ms)")
+    chat.say("ping")
+    assert chat.wait_for("pong").text == "pong (1.5 ms)"
+    assert gateway.refused_hosts() == set()
+
+
+def test_a_reply_comes_back_in_its_topic(telegram, model):
+    model.when("which topic").reply("this one")
+    for parent in (telegram.group(forum=True), telegram.dm()):
+        topic = parent.topic()
+        topic.say("which topic")
+        topic.wait_for("this one")
+        assert parent.sent("this one") == []
+
+
+def test_a_held_turn_calls_a_tool_and_ends_when_released(chat, model):
+    question = {"question": "Tea or coffee?", "choices": ["Tea", "Coffee"]}
+    turn = model.when("take my order").call("clarify", question).hold().reply("Coming up")
+    chat.say("take my order")
+    chat.wait_for(lambda message: message.buttons).press(1).wait()
+    assert "Coffee" in turn.wait().tool_results[0]
+    assert chat.sent("Coming up") == []
+    turn.release()
+    chat.wait_for("Coming up")
+
+
+def test_pairing_authorizes_a_stranger_without_a_restart(gateway, telegram, model):
+    chat = telegram.dm(telegram.stranger())
+    gateway.pair("telegram", chat.user.id)
+    chat.say("newly paired")
+    assert model.wait_for("newly paired")

@@ -1,0 +1,1 @@
+"""Loopback stand-ins for the services a gateway talks to. Each refuses what its service refuses."""

@@ -1,0 +1,207 @@
+"""Telegram as its people see it: chats, messages and buttons. Times are `time.monotonic()`."""
+
+import itertools
+import re
+import threading
+import time
+from dataclasses import dataclass, field
+
+from tests.standins.telegram.rules import units
+from tests.standins.waiting import TIMEOUT_S, wait_until
+
+TYPED_ENTITIES = {"bot_command": re.compile(r"^/\w+(@\w+)?"), "mention": re.compile(r"\B@\w+")}
+
+
+@dataclass(frozen=True)
+class User:
+    id: int
+    name: str
+    is_bot: bool = False
+
+    @property
+    def username(self):
+        return f"{self.name.lower()}_{self.id}{'_bot' if self.is_bot else ''}"
+
+    def wire(self):
+        names = {"first_name": self.name, "username": self.username}
+        return {"id": self.id, "is_bot": self.is_bot, **names}
+
+
+@dataclass(eq=False)
+class Message:
+    chat: "Chat" = field(repr=False)
+    id: int
+    sender: User
+    text: str  # As shown, after any parse mode.
+    entities: list = field(default_factory=list)
+    markup: dict = field(default_factory=dict)
+    reply_to: "Message | None" = field(default=None, repr=False)
+    params: dict = field(default_factory=dict, repr=False)  # Of the call that last wrote it.
+    edits: list = field(default_factory=list)  # (time, text before, markup before)
+    deleted: bool = False
+    at: float = field(default_factory=time.monotonic)
+    date: int = field(default_factory=lambda: int(time.time()))
+
+    @property
+    def buttons(self):
+        return [button for row in self.markup.get("inline_keyboard", []) for button in row]
+
+    @property
+    def labels(self):
+        return [button["text"] for button in self.buttons]
+
+    @property
+    def force_reply(self):
+        return bool(self.markup.get("force_reply"))
+
+    def data(self, label):
+        """The callback data of the button with that label, or at that index."""
+        index = label if isinstance(label, int) else self.labels.index(label)
+        return self.buttons[index]["callback_data"]
+
+    def press(self, label=None, *, user=None, data=None):
+        """Press a button; or, with `data`, send what a stale or modified client might."""
+        data = self.data(label) if data is None else data
+        return self.chat.server.deliver_press(Press(self, user or self.chat.user, data))
+
+    def reply(self, text, *, user=None):
+        return self.chat.say(text, user=user, reply_to=self)
+
+    def delete(self):
+        self.deleted = True
+
+    def wait_closed(self):
+        """Wait until an edit has taken the buttons away."""
+        wait_until(lambda: self.edits and not self.buttons, f"the buttons to go from {self.text!r}")
+        return self
+
+    def wire(self, *, nested=False):
+        chat = self.chat
+        body = {"message_id": self.id, "date": self.date, "chat": chat.wire()}
+        body |= {"from": self.sender.wire(), "text": self.text}
+        if self.entities:
+            body["entities"] = self.entities
+        if self.buttons:
+            body["reply_markup"] = self.markup
+        if chat.thread_id:
+            body |= {"message_thread_id": chat.thread_id, "is_topic_message": True}
+        elif self.reply_to and chat.type == "supergroup" and not chat.is_forum:
+            # In an ordinary supergroup a chain of replies has a thread id, yet is no topic.
+            body["message_thread_id"] = self.reply_to.wire().get(
+                "message_thread_id", self.reply_to.id
+            )
+        if self.reply_to and not nested:
+            body["reply_to_message"] = self.reply_to.wire(nested=True)
+        elif chat.thread_id and chat.is_forum and not nested:
+            # Every other message in a forum topic replies to the one that opened the topic.
+            opened = {"forum_topic_created": {"name": "Topic", "icon_color": 7322096}}
+            body["reply_to_message"] = {
+                "message_id": chat.thread_id, "date": self.date, "chat": chat.wire(),
+                "message_thread_id": chat.thread_id, "is_topic_message": True, **opened,
+            }
+        return body
+
+
+@dataclass(eq=False)
+class Press:
+    message: Message
+    user: User
+    data: str
+    at: float = field(default_factory=time.monotonic)
+    answered_at: float | None = None
+    toast: str | None = None
+    alert: bool = False
+    answered: threading.Event = field(default_factory=threading.Event, repr=False)
+
+    def wait(self):
+        """Wait for the bot to acknowledge the press, and return its toast, which may be empty."""
+        assert self.answered.wait(TIMEOUT_S), f"The press {self.data!r} was never acknowledged"
+        return self.toast
+
+    def wire(self):
+        message = self.message.wire()
+        if self.message.deleted:  # An InaccessibleMessage.
+            message = {"message_id": self.message.id, "chat": message["chat"], "date": 0}
+        instance = str(self.message.chat.id)
+        return {
+            "from": self.user.wire(), "chat_instance": instance,
+            "message": message, "data": self.data,
+        }
+
+
+class Chat:
+    """A private chat, a group, or one topic of either. `user` acts unless another is named."""
+
+    def __init__(self, server, id, type, user, *, is_forum=False, parent=None, thread_id=None):
+        self.server = server
+        self.id = id
+        self.type = type
+        self.user = user
+        self.is_forum = is_forum
+        self.thread_id = thread_id
+        self.messages = []
+        self.blocked = False  # The person blocked the bot, or the group removed it.
+        self.topics = {}
+        self.by_id = parent.by_id if parent else {}
+        self._message_ids = parent._message_ids if parent else itertools.count(2)
+
+    @property
+    def route(self):
+        """The fields of a request that address `user` here."""
+        chat_type = "dm" if self.type == "private" else "group"
+        route = {"platform": "telegram", "chat_type": chat_type, "chat_id": str(self.id)}
+        route["user_id"] = str(self.user.id)
+        return route | ({"thread_id": str(self.thread_id)} if self.thread_id else {})
+
+    @property
+    def flags(self):
+        """The same route, as flags of `hermes-dq ask`."""
+        route = self.route
+        flags = ["--to", f"telegram:{self.id}", "--chat-type", route["chat_type"]]
+        flags += ["--user", route["user_id"]]
+        return flags + (["--thread", route["thread_id"]] if self.thread_id else [])
+
+    def topic(self):
+        """Open a topic. A forum's General topic is the forum itself."""
+        assert self.is_forum or self.type == "private", "Only forums and private chats have topics"
+        thread_id = next(self._message_ids)
+        self.topics[thread_id] = Chat(
+            *(self.server, self.id, self.type, self.user),
+            is_forum=self.is_forum,
+            parent=self,
+            thread_id=thread_id,
+        )
+        return self.topics[thread_id]
+
+    def say(self, text, *, user=None, reply_to=None):
+        entities = [
+            {"type": kind, "offset": units(text[: found.start()]), "length": units(found[0])}
+            for kind, pattern in TYPED_ENTITIES.items()
+            for found in pattern.finditer(text)
+        ]
+        message = self.post(user or self.user, text, entities=entities, reply_to=reply_to)
+        self.server.deliver({"message": message.wire()})
+        return message
+
+    def sent(self, containing="", *, after=None):
+        """The bot's messages here that now contain that text, or satisfy that predicate."""
+        matches = containing if callable(containing) else lambda m: containing in m.text
+        newer = (m for m in self.messages if after is None or m.id > after.id)
+        return [message for message in newer if message.sender.is_bot and matches(message)]
+
+    def wait_for(self, containing="", *, after=None, timeout=TIMEOUT_S):
+        """Wait for the first message that `sent` would list."""
+        what = f"a message with {containing!r} in chat {self.id}"
+        return wait_until(lambda: self.sent(containing, after=after), what, timeout=timeout)[0]
+
+    def post(self, sender, text, **details):
+        message = Message(self, next(self._message_ids), sender, text, **details)
+        self.by_id[message.id] = message
+        self.messages.append(message)
+        return message
+
+    def wire(self):
+        if self.type == "private":
+            return {"id": self.id, "type": self.type, "first_name": self.user.name}
+        forum = {"is_forum": True} if self.is_forum else {}
+        return {"id": self.id, "type": self.type, "title": "Team", **forum}

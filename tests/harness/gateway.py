@@ -71,7 +71,8 @@ class Gateway(Profile):
         OPEN_GATEWAYS.append(self)
         for standin in (self.model, *standins):
             standin.start()
-        super().__init__(self, self.root / ".hermes", standins, **options)
+        # Not $HOME/.hermes, which current Hermes takes for a real home and closes to tests.
+        super().__init__(self, self.root / "home", standins, **options)
         self._write_all()
 
     def __enter__(self):

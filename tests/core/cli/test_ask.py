@@ -68,6 +68,8 @@ def test_details_read_the_same_however_they_were_saved(dq, tmp_path, encoding):
         (["--default", "Hodl"], "--default must be an option's label. Did you mean `Hold`?"),
         (["--to", "telegarm:1"], "--to: unsupported platform. Did you mean `telegram`?"),
         (["--to", "telegram:@ann"], "--to: Telegram/Discord require canonical numeric"),
+        (["--to", "telegram:"], "--to ends in a colon"),
+        (["--to", ""], "--to is blank"),
         (["--user", "ann"], "--user: Telegram/Discord require canonical numeric"),
         (["--chat-type", "grup"], "invalid --chat-type. Did you mean `group`?"),
         (["--expires", "30"], "--expires needs a unit. Write 30s, 30m"),

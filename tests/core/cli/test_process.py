@@ -2,6 +2,7 @@
 
 import ctypes
 import fcntl
+import json
 import os
 import pty
 import resource
@@ -99,10 +100,13 @@ def test_an_answer_that_cannot_be_written_is_not_exit_0(ask, chat):
     assert "No space left" in ran.stderr
 
 
-def test_an_answer_is_utf_8_in_an_ascii_locale(ask, chat):
+def test_an_ascii_locale_loses_no_character(ask, chat):
     chat.answer(question := ask("Tea?", "Чай 🍵"), "1")
     ascii_only = {**os.environ, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     assert run("wait", question["id"], env=ascii_only).stdout == "Чай 🍵\n"
+    envelope = run("get", question["id"], env=ascii_only).stdout
+    assert envelope.isascii()
+    assert json.loads(envelope)["result"]["answer"]["value"] == "Чай 🍵"
 
 
 @pytest.fixture

@@ -30,7 +30,9 @@ class Chat:
 
 def known_chats(home: Path) -> list[Chat]:
     """Home channels, then the chats in which someone has talked to Hermes, latest first."""
-    chats = {("--to", platform): f"home channel on {platform}" for platform in home_platforms(home)}
+    chats: dict[tuple[str, ...], str] = {
+        ("--to", platform): f"home channel on {platform}" for platform in home_platforms(home)
+    }
     for origin in _origins(home):
         if origin.get("chat_id") and origin.get("platform") not in (None, *_NOT_CHATS):
             names = (origin.get("chat_name"), origin.get("chat_topic"), origin.get("user_name"))

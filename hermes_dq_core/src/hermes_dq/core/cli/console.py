@@ -39,6 +39,7 @@ class Console:
         # Cron jobs and services often run with an ASCII locale, or with a stream closed.
         sys.stdout, sys.stderr = sys.stdout or io.StringIO(), sys.stderr or io.StringIO()
         self.is_terminal = sys.stdout.isatty()
+        self._reads_unicode = (sys.stdout.encoding or "utf-8").lower().startswith("utf")
         if isinstance(sys.stdout, io.TextIOWrapper):
             encoding = None if self.is_terminal else "utf-8"
             sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
@@ -65,7 +66,7 @@ class Console:
     def result(self, value: object, text: str | None = None) -> None:
         """Print `value` in the envelope, or `text` if there is one and JSON was not asked for."""
         if self.json or text is None:
-            sys.stdout.write(_json({"ok": True, "result": value}) + "\n")
+            sys.stdout.write(self._to_json({"ok": True, "result": value}) + "\n")
         else:
             self.print(text)
 
@@ -73,7 +74,7 @@ class Console:
         """Print an envelope that holds a list, without holding the list in memory."""
         for value in values:
             start = ", " if self._is_mid_line else '{"ok": true, "result": ['
-            sys.stdout.write(start + _json(value))
+            sys.stdout.write(start + self._to_json(value))
             self._is_mid_line = True
         if self._is_mid_line:
             sys.stdout.write("]}\n")
@@ -94,7 +95,7 @@ class Console:
         enveloped = self.json and not self._is_mid_line
         if enveloped:
             failure = {"ok": False, "error": error.message, "field": field, "hint": error.hint}
-            sys.stdout.write(_json(failure) + "\n")
+            sys.stdout.write(self._to_json(failure) + "\n")
         if not enveloped or isinstance(error, StoreError):
             message = error.message
             if error.field and field and message.startswith(f"{error.field} "):
@@ -103,6 +104,10 @@ class Console:
             if field and field.startswith("-") and field not in sentences:
                 sentences = f"{field}: {sentences}"
             self.note(f"{self.program} {self.verb}".strip() + f": {sentences}")
+
+    def _to_json(self, value: object) -> str:
+        text = json.dumps(value, ensure_ascii=not self._reads_unicode)
+        return re.sub(UNSAFE, lambda found: f"\\u{ord(found[0]):04x}", text)
 
     def _with_flags(self, text: str) -> str:
         """`text` with the flags that the person typed in place of the fields they stand for."""
@@ -126,9 +131,3 @@ def read_input(path: str, flag: str, limit: int) -> bytes:
         raise InvalidInput(
             str(error), field=flag, hint="Give a file that can be read, or - for stdin."
         ) from error
-
-
-def _json(value: object) -> str:
-    is_unicode = (sys.stdout.encoding or "utf-8").lower().startswith("utf")
-    text = json.dumps(value, ensure_ascii=not is_unicode)
-    return re.sub(UNSAFE, lambda found: f"\\u{ord(found[0]):04x}", text)

@@ -93,6 +93,9 @@ def run(args: argparse.Namespace, console: Console) -> int:
     check_required(args.require, args.options)
     if args.renew and args.key is None:
         raise InvalidInput("--renew needs --key", field="--renew", hint="Add --key, or drop it.")
+    if args.to and args.to.endswith(":"):
+        hint = "Put the chat's id after it, or drop the colon to use the home channel."
+        raise InvalidInput("--to ends in a colon", field="--to", hint=hint)
     given = {
         name: value
         for name, value in vars(args).items()

@@ -245,3 +245,18 @@ async def test_the_adapters_own_lists_apply_to_presses(api):
     assert await api.transport.admission(DM, [str(ADA.id)]) is Admission.NO_OPINION
     assert await api.transport.admission(DM, [str(BOB.id)]) is Admission.REFUSED
     assert await api.transport.admission(GROUP, [str(ADA.id)]) is Admission.REFUSED
+
+
+@connected
+async def test_a_mention_shows_a_first_name_and_else_the_id(api):
+    perform = api.server._perform
+
+    async def knowing_ada(call):
+        if call.method == "getChatMember" and call.params["user_id"] == str(ADA.id):
+            return {"status": "member", "user": {**ADA.wire(), "first_name": "Ada @boss"}}
+        return await perform(call)
+
+    api.server._perform = knowing_ada
+    message = await send(api, GROUP, mentions=(str(ADA.id), "404"))
+    assert message.text == "Ada boss, 404\nHello"
+    assert pings_of(message) == {str(ADA.id), "404"}

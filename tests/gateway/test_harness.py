@@ -17,9 +17,10 @@ def test_a_reply_comes_back_in_its_topic(telegram, model):
         assert parent.sent("this one") == []
 
 
-def test_a_held_turn_calls_a_tool_and_ends_when_released(chat, model):
+def test_a_held_turn_calls_a_tool_and_ends_when_released(gateway, chat, model):
     question = {"question": "Tea or coffee?", "choices": ["Tea", "Coffee"]}
-    turn = model.when("take my order").call("clarify", question).hold().reply("Coming up")
+    arguments = question if gateway.generation == "older" else {"questions": [question]}
+    turn = model.when("take my order").call("clarify", arguments).hold().reply("Coming up")
     chat.say("take my order")
     chat.wait_for(lambda message: message.buttons).press(1).wait()
     assert "Coffee" in turn.wait().tool_results[0]

@@ -16,7 +16,7 @@ from tests.standins.model import ModelStandIn
 from tests.standins.waiting import TIMEOUT_S, wait_until
 
 SITE = Path(__file__).parent / "site"
-READY_LINE = "Press Ctrl+C to stop"
+READY_LINE = "gateway.run: Press Ctrl+C to stop"
 OPEN_GATEWAYS = []
 
 

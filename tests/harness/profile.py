@@ -24,7 +24,11 @@ QUIET_CONFIG = {
     "memory": {"memory_enabled": False, "user_profile_enabled": False, "nudge_interval": 0},
     "skills": {"creation_nudge_interval": 0},
     "kanban": {"dispatch_in_gateway": False},
-    "agent": {"environment_probe": False, "restart_drain_timeout": 1},
+    "agent": {
+        "environment_probe": False,
+        "restart_drain_timeout": 1,
+        "gateway_startup_warmup_timeout": 0,
+    },
     "display": {"tool_progress": "off"},
     "tools": {"tool_search": {"enabled": "off"}},
     "onboarding": {"profile_build": "off"},

@@ -96,8 +96,12 @@ class Message:
             # Every other message in a forum topic replies to the one that opened the topic.
             opened = {"forum_topic_created": {"name": "Topic", "icon_color": 7322096}}
             body["reply_to_message"] = {
-                "message_id": chat.thread_id, "date": self.date, "chat": chat.wire(),
-                "message_thread_id": chat.thread_id, "is_topic_message": True, **opened,
+                "message_id": chat.thread_id,
+                "date": self.date,
+                "chat": chat.wire(),
+                "message_thread_id": chat.thread_id,
+                "is_topic_message": True,
+                **opened,
             }
         return body
 
@@ -124,8 +128,10 @@ class Press:
             message = {"message_id": self.message.id, "chat": message["chat"], "date": 0}
         instance = str(self.message.chat.id)
         return {
-            "from": self.user.wire(), "chat_instance": instance,
-            "message": message, "data": self.data,
+            "from": self.user.wire(),
+            "chat_instance": instance,
+            "message": message,
+            "data": self.data,
         }
 
 

@@ -70,6 +70,7 @@ class TelegramStandIn(HttpStandIn):
         self.chats = {}
         self._unused_people = iter(list(self.allowed))
         self._serials = itertools.count(1)
+        self._people = {}
         self._presses = {}
         self._updates = []
         self._news = asyncio.Event()
@@ -79,11 +80,11 @@ class TelegramStandIn(HttpStandIn):
 
     def user(self, name="Ada"):
         """Someone new, on the allowlist."""
-        return User(int(next(self._unused_people)), name)
+        return self._introduce(int(next(self._unused_people)), name)
 
     def stranger(self, name="Eve"):
         """Someone new, not on the allowlist."""
-        return User(FIRST_STRANGER_ID + next(self._serials), name)
+        return self._introduce(FIRST_STRANGER_ID + next(self._serials), name)
 
     def dm(self, user=None):
         user = user or self.user()
@@ -146,6 +147,9 @@ class TelegramStandIn(HttpStandIn):
 
     def routes(self):
         return [web.route("*", "/bot{token}/{method}", self._serve)]
+
+    def _introduce(self, user_id, name):
+        return self._people.setdefault(user_id, User(user_id, name))
 
     async def _serve(self, request):
         call = Call(request.match_info["method"], await self._params_of(request))
@@ -210,6 +214,8 @@ class TelegramStandIn(HttpStandIn):
                 return True
             case "getChat":
                 return self._describe(self._chat(params))
+            case "getChatMember":
+                return self._member(params)
             case "sendMessage":
                 return self._send(params)
             case "editMessageText" | "editMessageReplyMarkup":
@@ -257,6 +263,12 @@ class TelegramStandIn(HttpStandIn):
         gifts = ("unlimited_gifts", "limited_gifts", "unique_gifts", "premium_subscription")
         gifts = {"accepted_gift_types": dict.fromkeys((*gifts, "gifts_from_channels"), False)}
         return {**chat.wire(), "accent_color_id": 0, "max_reaction_count": 1, **gifts}
+
+    def _member(self, params):
+        self._chat(params)
+        if not (user := self._people.get(int(params["user_id"]))):
+            raise bad_request("member not found")
+        return {"status": "member", "user": user.wire()}
 
     def _send(self, params):
         chat = self._chat(params)

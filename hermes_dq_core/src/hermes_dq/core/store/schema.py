@@ -37,11 +37,16 @@ def _statements(script: str) -> Iterator[str]:
             statement = ""
 
 
+def run_script(connection: sqlite3.Connection, path: Path) -> None:
+    """Unlike `executescript`, this leaves the caller's transaction open."""
+    for statement in _statements(path.read_text(encoding="utf-8")):
+        connection.execute(statement)
+
+
 def apply_migrations(connection: sqlite3.Connection) -> None:
     """Run those that are missing, inside the caller's transaction."""
     for path in migrations()[version_of(connection) :]:
-        for statement in _statements(path.read_text(encoding="utf-8")):
-            connection.execute(statement)
+        run_script(connection, path)
     connection.execute(f"PRAGMA user_version = {latest_version()}")
 
 

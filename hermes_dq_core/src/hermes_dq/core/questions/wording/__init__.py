@@ -11,6 +11,8 @@ MESSAGES: dict[str, dict[str, str]] = {
     **cards.MESSAGES,
     **replies.MESSAGES,
 }
+LAST_DATE = 253_370_764_800
+"""In the year 9999. The older plugin accepted any expiry, one in milliseconds included."""
 
 
 def say(language: str, key: str, /, **values: object) -> str:
@@ -21,7 +23,7 @@ def say(language: str, key: str, /, **values: object) -> str:
 
 def say_time(language: str, at: float, now: float, zone: tzinfo) -> str:
     """A date and time that stays true however long the message sits in a chat."""
-    local = datetime.fromtimestamp(at, zone)
+    local = datetime.fromtimestamp(min(at, LAST_DATE), zone)
     return say(
         language,
         "time" if local.year == datetime.fromtimestamp(now, zone).year else "time_with_year",

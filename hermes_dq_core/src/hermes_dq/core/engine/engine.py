@@ -58,7 +58,7 @@ class Engine:
         self.host_facts: dict[str, Any] = {}
         self.observers: list[Callable[[], None]] = []
         """Called when `status` may have changed."""
-        self.worker = Worker(rt, self.handlers, self._on_failure)
+        self.worker = Worker(rt, self.handlers, self._on_failure, self._changed)
         self.phase = "starting"
         """Then `standby` while another holds the lock, `working`, `draining` and `stopped`."""
         self._drivers = drivers or Drivers.load()

@@ -64,10 +64,12 @@ class Worker:
         runtime: Runtime,
         handlers: Mapping[str, Handler],
         on_failure: Callable[[str, Exception], None],
+        on_online_change: Callable[[], None],
     ) -> None:
         self._rt = runtime
         self._handlers = handlers
         self._on_failure = on_failure
+        self._on_online_change = on_online_change
         self._woken = asyncio.Event()
         self._running: dict[str, set[str]] = defaultdict(set)
         self._listening: set[str] = set()
@@ -110,6 +112,7 @@ class Worker:
         await self.refresh_preferences()
         online = {platform for platform in rt.links if rt.host.is_online(platform)}
         if online != self._listening:
+            self._on_online_change()
             await rt.db.write(lambda tx: outbox.set_listeners(tx, online))
             self._listening = online
 

@@ -16,8 +16,9 @@ from hermes_dq.core.engine.engine import Engine
 from hermes_dq.core.engine.ports import NotAdmitted, Sighting
 from hermes_dq.core.host.generation import Generation
 from hermes_dq.core.host.sources import build_source, route_of, session_sources
+from hermes_dq.core.questions.errors import Error
 from hermes_dq.core.questions.origin import Origin
-from hermes_dq.core.questions.route import Route
+from hermes_dq.core.questions.route import Route, is_same_place, route_from
 from hermes_dq.core.settings import PLUGIN_ID
 
 log = logging.getLogger(__name__)
@@ -136,10 +137,12 @@ class Profile:
         )
 
     async def resume(self, origin: Origin, text: str, question_id: str, *, by_role: bool) -> None:
+        card_id = await self._card_in_topic(origin.route, question_id)
         if not self.is_online(origin.route.platform) or self.is_busy(origin):
             raise NotAdmitted
         adapter = self.adapters[origin.route.platform]
         source = self._source_for(adapter, origin, by_role=by_role)
+        source.message_id = card_id or source.message_id
         if not self.owns(source):
             raise NotAdmitted
         metadata = {
@@ -158,6 +161,19 @@ class Profile:
         with self._generation.scope(self.runner, self.home):
             return contextvars.copy_context()
 
+    async def _card_in_topic(self, route: Route, question_id: str) -> str | None:
+        """A message to reply to in a private topic, which may never have had a session."""
+        if not _is_private_topic(route):
+            return None
+        try:
+            question = await asyncio.to_thread(self.engine.desk.get, question_id)
+        except Error:
+            return None
+        if not question or "request" not in question or question["request"].get("escalate"):
+            return None
+        is_here = is_same_place(route_from(question["request"]), route)
+        return question["message_id"] if is_here else None
+
     def _sessions(self, platform: str, chat_id: str) -> list[Any]:
         def is_ours(source: Any) -> bool:
             return bool(source.profile == self.name) if source.profile else self.is_primary
@@ -175,6 +191,7 @@ class Profile:
             route = replace(route_of(known), scope_id=route.scope_id or known.scope_id)
             fields = ["chat_name", "chat_topic", "chat_id_alt"]
             fields += ["user_name", "user_id_alt"] if theirs else []
+            fields += ["message_id"] if _is_private_topic(route) else []
             names = {field: getattr(known, field) for field in fields}
         return build_source(adapter, route, origin.user_id, role_authorized=by_role, **names)
 
@@ -193,6 +210,11 @@ class Profile:
             if chat_id := _home_channel_variable(name):
                 return Sighting(Route(name, chat_id))
         return None
+
+
+def _is_private_topic(route: Route) -> bool:
+    """Hermes 0.19 can post in one only by replying to a message that is in it."""
+    return route.chat_type == "dm" and route.thread_id is not None
 
 
 def _passes_policy(adapter: Any, source: Any) -> bool:

@@ -1,0 +1,101 @@
+"""Typed answers and `/questions`, with the agent idle and in the middle of a turn."""
+
+import pytest
+
+from tests.gateway.asking import ask, converse, hold_turn, unique
+
+
+def test_a_typed_answer_never_reaches_the_model(gateway, chat, model):
+    question = ask(gateway, chat)
+    chat.say(f"DQ  {question.code}  hold")
+    assert question.answer == "Hold"
+    converse(model, chat)
+    assert not model.saw(f"{question.code}  hold")
+
+
+def test_a_typed_answer_leaves_a_running_turn_alone(gateway, chat, model):
+    question = ask(gateway, chat)
+    turn, reply = hold_turn(model, chat)
+    typed = chat.say(f"dq {question.code} 2")
+    assert question.answer == "Hold"
+
+    turn.release()
+    chat.wait_for(reply)
+    assert [request.aborted for request in turn.requests] == [False]
+    converse(model, chat)
+    assert not model.saw(typed.text)
+
+
+def test_a_typed_answer_is_not_taken_for_a_reply_to_clarify(gateway, chat, model):
+    question = ask(gateway, chat)
+    prompt = unique("Order lunch")
+    turn = model.when(prompt).call("clarify", {"question": "Which sandwich?"})
+    chat.say(prompt)
+    chat.wait_for("Which sandwich?")
+    chat.say(f"dq {question.code} 1")
+    assert question.answer == "Deploy"
+    chat.say("Cheese")
+    assert "Cheese" in turn.wait().tool_results[0]
+
+
+@pytest.mark.parametrize(("text", "is_reply"), [("2", False), ("yes", False), ("Deploy", True)])
+def test_ordinary_messages_reach_the_model_and_answer_nothing(gateway, chat, model, text, is_reply):
+    question = ask(gateway, chat)
+    reply = unique("Heard you")
+    turn = model.when(lambda r: text in r.prompt.splitlines() and not turn.requests).reply(reply)
+    chat.say(text, reply_to=question.card if is_reply else None)
+    chat.wait_for(reply)
+    assert question.is_open
+
+
+@pytest.mark.parametrize("busy", [False, True])
+def test_prose_sent_with_answers_still_reaches_the_model(gateway, chat, model, busy):
+    first, second = ask(gateway, chat), ask(gateway, chat)
+    turn = hold_turn(model, chat)[0] if busy else None
+    prose = unique("And book a room")
+    chat.say(f"dq {first.code} 1\n{prose}\ndq {second.code} Hold")
+    assert (first.answer, second.answer) == ("Deploy", "Hold")
+    if turn:
+        turn.release()
+    assert f"dq {first.code}" not in model.wait_for(prose).prompt
+
+
+def test_quick_messages_that_hermes_joins_are_each_taken(gateway, chat):
+    first, second = ask(gateway, chat), ask(gateway, chat)
+    chat.say(f"dq {first.code} 2")
+    chat.say(f"dq {second.code} 1")
+    assert (first.answer, second.answer) == ("Hold", "Deploy")
+
+
+def test_a_mention_of_the_bot_may_come_first(gateway, telegram):
+    group = telegram.group()
+    question = ask(gateway, group, allow_text=True)
+    group.say(f"@{telegram.bot.username} dq {question.code} text: Not on a Friday")
+    assert question.answer == "Not on a Friday"
+
+
+def test_a_wrong_answer_is_told_how_to_answer(gateway, chat, model):
+    question = ask(gateway, chat)
+    typed = chat.say(f"dq {question.code} 7")
+    assert f"dq {question.code}" in chat.wait_for(after=typed).text
+    assert question.is_open
+    assert not model.saw(typed.text)
+
+
+@pytest.mark.parametrize("busy", [False, True])
+def test_questions_lists_the_callers_own(gateway, telegram, model, busy):
+    group = telegram.group()
+    mine = ask(gateway, group, question=unique("Rename *a_b* to `c`?"))
+    colleagues = ask(gateway, group, user_id=str(telegram.user().id))
+    elsewhere = ask(gateway, telegram.dm(group.user))
+    turn, reply = hold_turn(model, group) if busy else (None, None)
+
+    listing = group.wait_for(mine.code, after=group.say("/questions")).text
+    assert mine.text in listing
+    assert colleagues.text not in listing
+    assert elsewhere.text not in listing
+    if turn:
+        turn.release()
+        group.wait_for(reply)
+        assert [request.aborted for request in turn.requests] == [False]
+    assert not model.requests_about("/questions")

@@ -1,0 +1,157 @@
+"""The project's tasks. `nox` runs the tests; `nox --list` shows the rest."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import nox
+
+nox.options.default_venv_backend = "uv"
+nox.options.sessions = ["tests"]
+
+ROOT = Path(__file__).parent
+SOURCES = sorted(ROOT.glob("hermes_dq_*/src"))
+PACKAGES = [source.parent.name.removeprefix("hermes_dq_") for source in SOURCES]
+DRIVERS = [name for name in PACKAGES if name != "core"]
+OLDER = "tests/requirements/older.txt"
+CURRENT = "tests/requirements/current.txt"
+CURRENT_FORK = "tests/requirements/current.in"
+CURRENT_PYTHON = "3.14"
+
+# Beside its driver, what a contract test needs to stand in for the platform.
+STANDIN_NEEDS = {"line": ["aiohttp", "line-bot-sdk"], "whatsapp": ["aiohttp"]}
+
+
+def older_python() -> str | None:
+    """Hermes 0.19 runs on Python 3.11 to 3.13. On a newer one, find or download one of those."""
+    if sys.version_info < (3, 14):
+        return None
+    return next((v for v in ("3.13", "3.12", "3.11") if shutil.which(f"python{v}")), "3.13")
+
+
+task = nox.session(python=older_python())
+
+
+def prepare(session: nox.Session, *requirements: str) -> None:
+    """Install older Hermes and the test tools, and put our sources on the path.
+
+    Our packages are not installed: their entry point would displace the directory plugin.
+    """
+    if session.python:
+        session.log(f"Hermes 0.19 does not run on this Python, so this uses {session.python}.")
+    session.env["PYTHONDONTWRITEBYTECODE"] = None
+    session.install("--quiet", *(requirements or ("-r", OLDER)))
+    site_packages = next(Path(session.virtualenv.location).glob("lib/python*/site-packages"))
+    (site_packages / "hermes_dq.pth").write_text("".join(f"{source}\n" for source in SOURCES))
+
+
+def make_environment(session: nox.Session, name: str, python: str, *requirements: str) -> str:
+    """Make a further environment, and return its interpreter."""
+    folder = Path(session.cache_dir, session.name, name).absolute()
+    interpreter = str(folder / "bin" / "python")
+    session.run("uv", "venv", "--quiet", "--clear", "--python", python, str(folder))
+    session.run("uv", "pip", "install", "--quiet", "--python", interpreter, *requirements)
+    return interpreter
+
+
+def run_pytest(session: nox.Session, *options: str, hermes_python: str | None = None) -> None:
+    # One worker more than there are cores, since a gateway test spends much of its time waiting.
+    workers = min((os.cpu_count() or 1) + 1, 6)
+    whole_suite = [f"--numprocesses={workers}", "--dist=loadfile", "--durations=10", "--quiet"]
+    session.run(
+        "pytest", *options, *(session.posargs or whole_suite), env={"HERMES_PYTHON": hermes_python}
+    )
+
+
+@task
+def tests(session: nox.Session) -> None:
+    """Run every test on Hermes 0.19. Arguments after `--` go to pytest."""
+    prepare(session)
+    run_pytest(session)
+
+
+@task
+def current(session: nox.Session) -> None:
+    """Run the gateway tests on current Hermes: HERMES_PYTHON, or else a pinned fork."""
+    prepare(session)
+    python = os.environ.get("HERMES_PYTHON") or make_environment(
+        session, "hermes", CURRENT_PYTHON, "-r", CURRENT_FORK, "-c", CURRENT
+    )
+    run_pytest(session, "-m", "gateway", hermes_python=python)
+
+
+@task
+def lint(session: nox.Session) -> None:
+    """Check style, types and the direction of imports."""
+    prepare(session)
+    session.run("ruff", "check")
+    session.run("ruff", "format", "--check")
+    session.run("lint-imports")
+    session.run("mypy")
+
+
+@task
+def install(session: nox.Session) -> None:
+    """Install the plugin in each supported way, and ask a question through each."""
+    prepare(session, "-c", OLDER, "aiohttp", "pytest", "ruamel.yaml", "uv")
+    session.run("pytest", "tests/install", *session.posargs)
+
+
+@task
+def driver(session: nox.Session) -> None:
+    """Run a driver's contract tests with only the core beside it: `-- NAME`, or all in turn."""
+    if unknown := set(session.posargs) - set(DRIVERS):
+        session.error(f"No driver named {', '.join(unknown)}; choose from {', '.join(DRIVERS)}.")
+    session.env["PYTHONDONTWRITEBYTECODE"] = None
+    for name in session.posargs or DRIVERS:
+        python = make_environment(
+            session,
+            name,
+            f"{session.bin}/python",
+            *("-c", OLDER, "--reinstall", "./hermes_dq_core", f"./hermes_dq_{name}"),
+            *("pytest", *STANDIN_NEEDS.get(name, ())),
+        )
+        contract = f"tests/driver_{name}/test_contract.py"
+        session.run(python, "-m", "pytest", "--quiet", contract, external=True)
+
+
+@task
+def demo(session: nox.Session) -> None:
+    """Ask a question through a real gateway and answer it in the terminal. Needs no account."""
+    prepare(session, "-c", OLDER, "hermes-agent[messaging]", "pluggy")
+    session.run("python", "-m", "tests.demo")
+
+
+@task
+def bench(session: nox.Session) -> None:
+    """Measure speed and memory. Arguments after `--` go to the benchmark."""
+    prepare(session)
+    session.run("python", "-m", "tests.bench", *session.posargs)
+
+
+@task
+def chaos(session: nox.Session) -> None:
+    """Crash a gateway and fail its platform at random, then check that nothing was lost."""
+    prepare(session)
+    session.run("python", "-m", "tests.chaos", *session.posargs)
+
+
+@task
+def lock(session: nox.Session) -> None:
+    """Pin the test environments again. Add `-- --upgrade` for newer versions."""
+    for pins, python in ((OLDER, "3.11"), (CURRENT, CURRENT_PYTHON)):
+        session.run(
+            *(
+                "uv",
+                "pip",
+                "compile",
+                "--quiet",
+                "--universal",
+                "--no-annotate",
+                "--python-version",
+                python,
+            ),
+            *("--custom-compile-command=nox -s lock", f"--output-file={pins}"),
+            *(str(Path(pins).with_suffix(".in")), *session.posargs),
+        )

@@ -1,0 +1,118 @@
+"""Each way to install, away from the checkout, ends in a question that gets its answer."""
+
+import shutil
+import subprocess
+import sys
+
+import pytest
+from ruamel.yaml import YAML
+
+from tests.harness import CHECKOUT, PLUGIN_ID, TIMEOUT_S, Gateway
+from tests.standins.telegram import TelegramStandIn
+
+PACKAGES = ["hermes_dq_core", "hermes_dq_text", "hermes_dq_telegram"]
+PINS = CHECKOUT / "tests" / "requirements"
+HERMES = {
+    "older": (sys.executable, ["-c", PINS / "older.txt", "hermes-agent[messaging]", "pluggy"]),
+    "current": ("3.14", ["-c", PINS / "current.txt", "-r", PINS / "current.in"]),
+}
+
+
+def run(*command, cwd=None):
+    result = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """A git repository of the checkout as it stands, changes not yet committed included."""
+    root = tmp_path_factory.mktemp("repository")
+    listed = run("git", "ls-files", "-z", "-co", "--exclude-standard", cwd=CHECKOUT)
+    for name in listed.split("\0"):
+        if (CHECKOUT / name).is_file():
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(CHECKOUT / name, root / name)
+    author = ("-c", "user.name=Test", "-c", "user.email=test@example.invalid")
+    run("git", "init", cwd=root)
+    run("git", "add", ".", cwd=root)
+    run("git", *author, "commit", "--no-gpg-sign", "-m", "Snapshot", cwd=root)
+    return root
+
+
+@pytest.fixture(scope="module")
+def wheels(repository, tmp_path_factory):
+    """Built by way of source distributions, so that a file left out of either shows."""
+    folder = tmp_path_factory.mktemp("wheels")
+    for package in PACKAGES:
+        run("uv", "build", "--out-dir", folder, repository / package)
+    return sorted(folder.glob("*.whl"))
+
+
+@pytest.fixture(scope="module")
+def environments(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("hermes")
+
+    def python_of(generation):
+        python = folder / generation / "bin" / "python"
+        if not python.exists():
+            base, requirements = HERMES[generation]
+            run("uv", "venv", "--seed", "--python", base, folder / generation)
+            run("uv", "pip", "install", "--python", python, *requirements)
+        return python
+
+    return python_of
+
+
+@pytest.fixture
+def python(environments, generation):
+    """An interpreter that has Hermes and nothing of ours."""
+    python = environments(generation)
+    run("uv", "pip", "uninstall", "--python", python, *PACKAGES)
+    run(python, "-I", "-c", "import importlib.util as u; assert not u.find_spec('hermes_dq')")
+    return python
+
+
+def enable(gateway):
+    """Enable the plugin with Hermes's own command, and keep what that wrote."""
+    gateway.hermes("plugins", "enable", PLUGIN_ID, check=True)
+    gateway.enabled = YAML(typ="safe").load(gateway.home / "config.yaml")["plugins"]["enabled"]
+
+
+def ask_and_answer(gateway):
+    gateway.start()
+    asker = gateway.cli_popen("ask", "Does it work?", "Yes", "No", "--require", "Yes")
+    gateway["telegram"].home.wait_for("Does it work?").press("Yes")
+    answer, errors = asker.communicate(timeout=TIMEOUT_S)
+    assert (answer, asker.returncode) == ("Yes\n", 0), errors
+    assert "Does it work?" in gateway.hermes(PLUGIN_ID, "list", check=True).stdout
+
+
+@pytest.mark.parametrize(
+    ("generation", "source"),
+    [("older", "folders"), ("older", "git"), ("older", "wheels"), ("current", "wheels")],
+)
+def test_pip_install(python, source, repository, wheels):
+    requirements = {
+        "folders": [f"./{package}" for package in PACKAGES],
+        "git": [f"git+{repository.as_uri()}#subdirectory={package}" for package in PACKAGES],
+        "wheels": wheels,
+    }
+    run(python, "-m", "pip", "install", *requirements[source], cwd=repository)
+    options = {"python": python, "cli_command": [python.with_name("hermes-dq")]}
+    with Gateway(TelegramStandIn(), plugin=None, start=False, **options) as gateway:
+        enable(gateway)
+        ask_and_answer(gateway)
+
+
+@pytest.mark.parametrize("generation", HERMES)
+def test_directory_plugin(python, generation, repository):
+    with Gateway(TelegramStandIn(), python=python, plugin=None, start=False) as gateway:
+        if generation == "older":
+            gateway.hermes("plugins", "install", repository.as_uri(), "--no-enable", check=True)
+        else:  # Its installer downloads a Python, which a test may not.
+            run("git", "clone", repository, gateway.home / "plugins" / PLUGIN_ID)
+        enable(gateway)
+        gateway.hermes(PLUGIN_ID, "setup", check=True)
+        gateway.cli_command = [gateway.root / ".local" / "bin" / "hermes-dq"]
+        ask_and_answer(gateway)

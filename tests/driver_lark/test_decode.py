@@ -24,13 +24,13 @@ def from_webhook(event):
     return json.loads(json.dumps(event), object_hook=lambda fields: SimpleNamespace(**fields))
 
 
-def typed(sent, text=None, message_id=None):
+def typed(sent, text=None):
     raw = P2ImMessageReceiveV1(sent.received())
     return Message(
         route=replace(GROUP, thread_id=sent.thread_id),
         user_id=ADA.user_id,
         text=text or sent.text,
-        message_id=message_id or sent.id,
+        message_id=sent.id,
         raw=raw,
     )
 
@@ -73,10 +73,12 @@ def test_hermes_note_on_mentions_is_not_part_of_an_answer(group):
     assert normalize_message(noted).text == words
 
 
-def test_joined_messages_count_only_where_one_person_can_have_written_them(group):
-    for chat, expected in ((group, ""), (group.server.dm(ADA), "hello\ndq 1234 1")):
-        joined = typed(chat.write("hello"), "hello\ndq 1234 1", message_id="om_later")
-        assert normalize_message(joined).text == expected
+def test_a_thread_hangs_from_its_first_message_and_a_quote_makes_none(group):
+    topics = group.server.group(ADA, mode="topic")
+    first = topics.write("A topic")
+    sent = (first, topics.write("More", reply_to=first), group.write("Hi", reply_to=first))
+    roots = [normalize_message(typed(message)).thread_root_id for message in sent]
+    assert roots == [first.id, first.id, None]
 
 
 @pytest.mark.parametrize(

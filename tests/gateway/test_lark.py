@@ -100,14 +100,15 @@ def test_an_answer_counts_in_the_topic_that_its_card_opened(feishu, post):
     assert question.answer == "Hold"
 
 
-def test_a_line_that_hermes_joins_to_the_responders_is_not_theirs(gateway, feishu, post):
+def test_quick_messages_in_a_thread_count_for_whoever_wrote_them(feishu, post):
     thread = (group := feishu.group()).open_thread()
-    question, _card = post(group, thread_id=thread.thread_id)
-    group.say("Let me think", reply_to=thread)
-    last = group.say(f"dq {question.code} 1", feishu.user(), reply_to=thread)
-    gateway.model.wait_for("Let me think")
-    group.wait_for(after=last)
-    assert question.is_open
+    first, second, third = (post(group, thread_id=thread.thread_id)[0] for _ in range(3))
+    group.say(f"dq {first.code} 1", reply_to=thread)
+    group.say(f"dq {second.code} 2", reply_to=thread)
+    foreign = group.say(f"dq {third.code} 1", feishu.user(), reply_to=thread)
+    assert (first.answer, second.answer) == ("Deploy", "Hold")
+    wait_until(lambda: any(m.parent is foreign for m in group.posts), "a reply to the other")
+    assert third.is_open
 
 
 def test_a_person_can_be_asked_by_open_id_alone(feishu, post):

@@ -12,6 +12,7 @@ from tests.standins.base import HttpStandIn, free_port
 from tests.standins.faults import Faults
 from tests.standins.lark import rules
 from tests.standins.lark.chats import BOT_OPEN_ID, TENANT, Chat, User, new_id
+from tests.standins.lark.frames import event_frame
 from tests.standins.lark.rules import ApiError
 
 SECRET = "secret"
@@ -73,7 +74,7 @@ class LarkStandIn(HttpStandIn):
             request = urllib.request.Request(url, payload, {"Content-Type": "application/json"})
             urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request).close()
         else:
-            self.run(self._socket.send_bytes(self._frame(payload)))
+            self.run(self._socket.send_bytes(event_frame(payload)))
 
     def env(self):
         return {
@@ -116,15 +117,6 @@ class LarkStandIn(HttpStandIn):
             web.post("/open-apis/ephemeral/v1/send", self._api("ephemeral", self._whisper)),
             web.route("*", "/open-apis/{rest:.*}", self._api("other", self._forbid)),
         ]
-
-    def _frame(self, payload):
-        from lark_oapi.ws.pb.pbbp2_pb2 import Frame
-
-        frame = Frame(SeqID=0, LogID=0, service=1, method=1, payload=payload)
-        headers = {"type": "event", "sum": "1", "seq": "0"}
-        for key, value in {**headers, "message_id": new_id("m"), "trace_id": "0"}.items():
-            frame.headers.add(key=key, value=value)
-        return frame.SerializeToString()
 
     async def _log_in(self, request):
         if json.loads(await request.read()) != {"app_id": self.app_id, "app_secret": SECRET}:

@@ -72,20 +72,16 @@ def read_press(inbound: Inbound) -> Press | None:
 
 
 def normalize_message(message: Message) -> Message | None:
-    """Add the sender's other ids, since Hermes prefers the tenant's to the open id."""
+    """Add what Hermes drops: the thread's root, and the open id if it has the tenant's id."""
     sent = _field(message.raw, "event", "message")
     message_id = _text(sent, "message_id")
     if message_id is None:
         return None
-    # Hermes joins quick messages of one session under the first one's sender and the last one's
-    # id. A group's session can be shared, so there nothing says who wrote the later lines.
-    is_joined = message.message_id not in (None, message_id)
-    is_attributable = not is_joined or _text(sent, "chat_type") == "p2p"
     root_id = _text(sent, "root_id") or message_id
     return replace(
         message,
         thread_root_id=root_id if _text(sent, "thread_id") else None,
-        text=_MENTION_NOTE.sub("", message.text) if is_attributable else "",
+        text=_MENTION_NOTE.sub("", message.text),
         aliases=_other_ids(_field(message.raw, "event", "sender", "sender_id"), message.user_id),
     )
 

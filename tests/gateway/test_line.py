@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.gateway.webhook_scenarios import Asked, Scenarios, settle
+from tests.gateway.asking import ask, store
+from tests.gateway.webhook_scenarios import Scenarios, settle
 from tests.harness import Gateway, wait_until
 from tests.standins.line import LineStandIn
 
@@ -41,68 +42,68 @@ class TestLine(Scenarios):
 
     def test_thirteen_options_have_quick_replies_and_fourteen_none(self, gateway, chat):
         labels = list("ABCDEFGHIJKLMN")
-        text_only = Asked(gateway, chat, labels).card()
+        text_only = ask(gateway, chat, options=labels).card
         assert text_only.labels == []
         assert "14. N" in text_only.text
-        asked = Asked(gateway, chat, labels[:13])
-        assert asked.card().labels == labels[:13]
-        asked.card().tap(-1)
-        assert asked.answer()["value"] == "M"
+        asked = ask(gateway, chat, options=labels[:13])
+        assert asked.card.labels == labels[:13]
+        asked.card.tap(-1)
+        assert asked.answer == "M"
 
     def test_a_quick_reply_picks_its_own_option_among_integers(self, gateway, chat):
-        asked = Asked(gateway, chat, ("2", "1", "30"))
-        asked.card().tap(0)
-        assert asked.answer()["value"] == "2"
+        asked = ask(gateway, chat, options=("2", "1", "30"))
+        asked.card.tap(0)
+        assert asked.answer == "2"
 
     def test_a_card_in_doubt_is_sent_again_and_posted_once(self, gateway, service, chat):
         service.faults.once("push", "drop_after", chat_id=chat.id)
-        asked = Asked(gateway, chat)
-        card = asked.card()
+        asked = ask(gateway, chat)
+        card = asked.card
         assert (len(service.calls_to(chat)), chat.messages) == (2, [card])
         assert asked.get()["message_id"] == card.id
 
     def test_a_receipt_with_no_message_id_stays_without_one(self, gateway, service, chat):
         service.names_messages = False
-        asked = Asked(gateway, chat)
-        asked.card().tap(0)
-        assert asked.answer()["value"] == "Deploy"
+        asked = ask(gateway, chat)
+        asked.card.tap(0)
+        assert asked.answer == "Deploy"
         assert asked.get()["message_id"] is None
 
     def test_a_used_up_allowance_is_the_reason(self, gateway, service, chat):
         service.faults.once("push", "429", chat_id=chat.id, description="quota")
-        assert Asked(gateway, chat).until(outcome="undelivered")["reason"] == "quota_exhausted"
+        assert store(gateway, chat).until(outcome="undelivered")["reason"] == "quota_exhausted"
 
     @pytest.mark.parametrize("kind", ["C", "R"], ids=["group", "room"])
     def test_a_shared_chat_pings_and_hears_only_the_responder(self, gateway, service, kind):
         ada, bob = service.user(), service.user()
         group = service.group(ada, bob, kind=kind)
-        asked = Asked(gateway, group, question="@All {m1}: deploy?", users=[ada])
-        card = asked.card()
-        assert (card.mentions, card.text.splitlines()[1]) == ([ada], asked.question)
+        asked = ask(gateway, group, question="@All {m1}: deploy?")
+        card = asked.card
+        assert (card.mentions, card.text.splitlines()[1]) == ([ada], asked.text)
         assert "someone else" in group.reply_to(lambda: card.tap(0, by=bob)).text
         group.reply_to(lambda: group.say(f"dq {asked.code} 2", by=ada, mention_bot=True))
-        assert (asked.answer()["value"], asked.answer()["user_id"]) == ("Hold", ada)
+        assert (asked.answer, asked.until(state="answered")["answer"]["user_id"]) == ("Hold", ada)
         assert len(settle(gateway, group)) == 3
 
     def test_a_group_that_hermes_ignores_is_not_asked(self, gateway, service):
         ada = service.user()
         group = service.add_chat("C" + "f" * 32, ada)
-        Asked(gateway, group, users=[ada]).until(state="queued", reason="not_authorized")
+        store(gateway, group).until(state="queued", reason="not_authorized")
         assert service.calls_to(group) == []
 
     def test_quoting_the_card_answers_it_where_that_is_switched_on(self, gateway, chat):
-        asked = Asked(gateway, chat)
-        chat.say("Hold", reply_to=asked.card())
-        assert asked.answer()["value"] == "Hold"
+        asked = ask(gateway, chat)
+        chat.say("Hold", reply_to=asked.card)
+        assert asked.answer == "Hold"
 
     def test_hermess_own_prompt_works_beside_ours(self, gateway, chat):
         question = {"question": "Tea or coffee?", "choices": ["Tea", "Coffee"]}
-        turn = gateway.model.when("take my order").call("clarify", question).reply("Coming up")
-        chat.say("take my order")
-        wait_until(lambda: chat.sent("Coffee"), "Hermes's prompt")
-        asked = Asked(gateway, chat, ("Biscuits", "Cake"))
-        asked.card().tap(0)
-        assert asked.answer()["value"] == "Biscuits"
+        arguments = {**question, "questions": [question]}  # Each generation reads its own.
+        turn = gateway.model.when("take my order").call("clarify", arguments).reply("Coming up")
+        chat.reply_to(lambda: chat.say("take my order"))
+        asked = ask(gateway, chat, options=("Biscuits", "Cake"))
+        asked.card.tap(0)
+        assert asked.answer == "Biscuits"
         chat.say("2")
         chat.wait_for("Coming up")
         assert '"user_response": "Coffee"' in turn.wait().tool_results[0]
@@ -114,8 +115,8 @@ def test_hermess_button_for_a_slow_reply_neither_swallows_a_card_nor_breaks():
         turn = gateway.model.when("think hard").hold().reply("Thought it through")
         button = chat.reply_to(lambda: chat.say("think hard"))
         (action,) = button.content["template"]["actions"]
-        asked = Asked(gateway, chat)
-        card = asked.card()
+        asked = ask(gateway, chat)
+        card = asked.card
         assert "Hold" in chat.reply_to(lambda: card.tap(1)).text
         turn.release()
 

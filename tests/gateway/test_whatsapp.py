@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.gateway.webhook_scenarios import Asked, Scenarios, settle
+from tests.gateway.asking import ask, store
+from tests.gateway.webhook_scenarios import Scenarios, settle
 from tests.harness import Gateway, wait_until
 from tests.standins.whatsapp import WhatsAppStandIn
 
@@ -25,6 +26,11 @@ def service(gateway):
     gateway.model.release_all()
 
 
+def buttons_after(chat, text):
+    chat.say(text)
+    return wait_until(lambda: [m for m in chat.messages if m.controls], "Hermes's buttons")[0]
+
+
 class TestWhatsApp(Scenarios):
     send_method = "messages"
 
@@ -37,69 +43,69 @@ class TestWhatsApp(Scenarios):
     @pytest.mark.parametrize(("count", "kind"), [(1, "button"), (3, "button"), (10, "list")])
     def test_the_last_control_gives_the_last_option(self, gateway, chat, count, kind):
         labels = [f"Plan {letter}" for letter in "ABCDEFGHIJ"[:count]]
-        asked = Asked(gateway, chat, labels)
-        card = asked.card()
+        asked = ask(gateway, chat, options=labels)
+        card = asked.card
         assert (card.kind, card.titles) == (kind, labels)
         card.press(-1)
-        assert asked.answer()["value"] == labels[-1]
+        assert asked.answer == labels[-1]
 
     def test_eleven_options_are_numbered_text(self, gateway, chat):
-        card = Asked(gateway, chat, list("ABCDEFGHIJK")).card()
+        card = ask(gateway, chat, options=list("ABCDEFGHIJK")).card
         assert card.kind is None
         assert "11. K" in card.text
 
     def test_refused_buttons_become_numbered_text(self, gateway, service, chat):
         service.faults.once("messages", "400", chat_id=chat.id)
-        card = Asked(gateway, chat).card()
+        card = ask(gateway, chat).card
         assert (card.kind, len(chat.messages)) == (None, 1)
         assert "2. Hold" in card.text
 
     def test_a_second_press_is_told_the_first_answer(self, gateway, chat):
-        asked = Asked(gateway, chat)
-        card = asked.card()
+        asked = ask(gateway, chat)
+        card = asked.card
         chat.reply_to(lambda: card.press(0))
         assert chat.reply_to(lambda: card.press(1)).text == "Already answered: Deploy"
-        assert asked.answer()["value"] == "Deploy"
+        assert asked.answer == "Deploy"
 
     def test_a_press_counts_only_on_its_own_card_in_its_own_chat(self, gateway, service, chat):
-        asked, colleague = Asked(gateway, chat, ("Purge", "Keep")), service.dm()
-        card = asked.card()
+        asked, colleague = ask(gateway, chat, options=("Purge", "Keep")), service.dm()
+        card = asked.card
         chat.reply_to(lambda: chat.press(card.controls[0], on=service.new_id()))
         chat.reply_to(lambda: chat.press(card.controls[0], on=None))
         colleague.reply_to(lambda: colleague.press(card.controls[0], on=card.id))
-        assert asked.get()["state"] == "sent"
+        assert asked.is_open
         assert not gateway.model.saw("Purge")
 
     @pytest.mark.parametrize("reports", ["reply", "after", "before"])
     def test_a_closed_window_is_the_reason(self, gateway, service, chat, reports):
         service.reports, chat.window_open = reports, False
-        closed = Asked(gateway, chat, default="Deploy").until(outcome="undelivered")
+        closed = store(gateway, chat, default="Deploy").until(outcome="undelivered")
         assert (closed["state"], closed["reason"]) == ("cancelled", "window_closed")
         assert len(service.calls_to(chat)) == 1
 
     def test_a_closed_window_brings_the_escalation_forward(self, gateway, service, chat):
         chat.window_open, deputy = False, service.dm()
-        asked = Asked(gateway, chat, escalate=[f"12h=whatsapp_cloud:{deputy.id}"])
-        deputy.wait_for(asked.question).press(0)
-        assert asked.answer()["user_id"] == deputy.id
+        asked = store(gateway, chat, escalate=[{"after": "12h", **deputy.route}])
+        deputy.wait_for(asked.text).press(0)
+        assert asked.until(state="answered")["answer"]["user_id"] == deputy.id
 
     def test_a_card_in_doubt_is_not_repeated_and_can_be_pressed(self, gateway, service, chat):
         service.faults.once("messages", "drop_after", chat_id=chat.id)
-        asked = Asked(gateway, chat)
+        asked = store(gateway, chat)
         asked.until(state="unknown")
         assert len(settle(gateway, chat)) == 1
         chat.messages[0].press(1)
-        assert asked.answer()["value"] == "Hold"
+        assert asked.answer == "Hold"
         assert asked.get()["message_id"] == chat.messages[0].id
 
     def test_hermess_clarify_buttons_work_beside_ours(self, gateway, chat):
         question = {"question": "Tea or coffee?", "choices": ["Tea", "Coffee"]}
-        turn = gateway.model.when("take my order").call("clarify", question).reply("Coming up")
-        chat.say("take my order")
-        theirs = wait_until(lambda: [m for m in chat.messages if m.controls], "Hermes's buttons")[0]
-        asked = Asked(gateway, chat, ("Biscuits", "Cake"))
-        asked.card().press(0)
-        assert asked.answer()["value"] == "Biscuits"
+        arguments = {**question, "questions": [question]}  # Each generation reads its own.
+        turn = gateway.model.when("take my order").call("clarify", arguments).reply("Coming up")
+        theirs = buttons_after(chat, "take my order")
+        asked = ask(gateway, chat, options=("Biscuits", "Cake"))
+        asked.card.press(0)
+        assert asked.answer == "Biscuits"
         theirs.press(1)
         chat.wait_for("Coming up")
         (result,) = turn.wait().tool_results
@@ -110,11 +116,10 @@ class TestWhatsApp(Scenarios):
         folder.mkdir()
         command = {"command": f"rm -rf {folder}"}
         gateway.model.when("tidy up").call("terminal", command).reply("Left it alone")
-        chat.say("tidy up")
-        theirs = wait_until(lambda: [m for m in chat.messages if m.controls], "Hermes's buttons")[0]
-        asked = Asked(gateway, chat, ("approve", "deny"))
-        asked.card().press(0)
-        assert asked.answer()["value"] == "approve"
+        theirs = buttons_after(chat, "tidy up")
+        asked = ask(gateway, chat, options=("approve", "deny"))
+        asked.card.press(0)
+        assert asked.answer == "approve"
         theirs.press(1)
         chat.wait_for("Left it alone")
         assert folder.exists()

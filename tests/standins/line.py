@@ -104,6 +104,11 @@ class Chat(Inbox):
         self.members = members
         self.newest = None
 
+    @property
+    def route(self):
+        """In a group or a room, the first member is asked."""
+        return super().route | ({} if self.id[0] == "U" else {"user_id": self.members[0]})
+
     def say(self, text, *, by=None, reply_to=None, mention_bot=False):
         self.newest = None
         content = {"type": "text", "id": self.service.new_id(), "quoteToken": "q", "text": text}

@@ -30,6 +30,11 @@ class Inbox:
         self.id = chat_id
         self.messages = []
 
+    @property
+    def route(self):
+        """The fields of a request that ask here. The rest follows from the id."""
+        return {"platform": self.service.platform, "chat_id": self.id}
+
     def sent(self, text=""):
         return [message for message in self.messages if text in message.text]
 

@@ -124,8 +124,13 @@ class OlderHome:
         if edit:
             self.insert(
                 "feedback_edits",
-                question_id=question_id, version=1, target_state=state,
-                message_id=message_id, state=edit, attempts=0, next_attempt=0,
+                question_id=question_id,
+                version=1,
+                target_state=state,
+                message_id=message_id,
+                state=edit,
+                attempts=0,
+                next_attempt=0,
             )
         self.printed[key] = row | dict(zip(ONLY_IN_GET, (resume, edit, edit and 1), strict=True))
         return question_id

@@ -1,0 +1,104 @@
+"""Write this version's fixture: `python -m tests.core.formats.write`.
+
+Run it for each release and commit the two files. Those of a released version never change.
+"""
+
+import json
+import sqlite3
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from hermes_dq.core import __version__
+from hermes_dq.core import driver as d
+from hermes_dq.core.questions.origin import Origin
+from hermes_dq.core.store import schema
+from tests.core.engine.world import NOON, Crash, Fault, World
+from tests.core.legacy.older import OlderHome
+
+FIXTURES = Path(__file__).parent / "fixtures"
+HOME = "<home>"
+
+
+def fill(world):
+    """Leave a question in every state. Returns the requests, by key."""
+    requests = {}
+
+    def ask(key, *, origin=None, **fields):
+        route = {"platform": "matrix", "chat_id": key, "chat_type": "group"}
+        who = {} if "responders" in fields else {"user_id": "ann"}
+        usual = {"question": f"{key}?", "options": ["Yes", "No"], "idempotency_key": key}
+        given = {**route, **who, **usual, **fields}
+        if origin is None:
+            requests[key] = given
+        asked = world.desk.ask(given, origin=origin)
+        world.settle()
+        return asked
+
+    def press(asked, *labels, user="ann"):
+        for label in labels:
+            world.press(world.card(asked), label, user)
+
+    press(ask("pruned"), "Yes")
+    world.advance(10)
+    world.desk.prune(5)
+
+    options = [{"label": "Да", "description": "Сейчас 🚀", "value": {"n": 1}}, "No"]
+    press(ask("chosen", options=options, details="a\nb", context="why", tag="t"), "Да")
+    written = ask("written", options=[], language="ru")
+    world.type(world.card(written).route, f"dq {written['code']} text: it's\nmine")
+    press(ask("several", multi_select=True), "Yes", "No", "Done")
+    press(ask("half-selected", multi_select=True), "No")
+    press(ask("half-voted", responders=["ann", "bob"], quorum=2), "Yes", user="bob")
+    press(ask("refused-press"), "Yes", user="eve")
+    press(ask("prompted"), "Other…")
+    press(ask("resumed", continue_agent=True), "Yes")
+    world.desk.cancel(ask("cancelled")["id"])
+    ask("defaulted", default="No", expires_in=60)
+    ask("expired", expires_in=60)
+    ask(
+        "chased",
+        remind_every=50,
+        escalate=[{"after": 30, "platform": "signal", "chat_id": "s", "user_id": "bob"}],
+    )
+    world.chats.send_faults.append(Fault(d.Refused("blocked")))
+    ask("undelivered")
+    for key, lifetime_s in (("unconfirmed", 60), ("unknown", 86400)):
+        world.chats.send_faults.append(Fault(d.TransportError("timeout"), posted=True))
+        ask(key, expires_in=lifetime_s)
+    world.advance(61)
+
+    world.host.busy = True
+    origin = Origin(d.Route("signal", "asker", "dm"), "asker")
+    press(ask("resume-pending", continue_agent=True, origin=origin), "No")
+    ask("scheduled", deliver_at="1h")
+    world.chats.send_faults.append(Fault(Crash(), posted=True))
+    ask("sending")
+    ask("queued")
+    return requests
+
+
+def write(home):
+    older = OlderHome(home, now=NOON)
+    older.add("older-sent", "sent", "1")
+    older.bury("older-buried", "answered")
+    with closing(World(home)) as world:
+        requests = fill(world)
+        shown = [world.desk.get(row["id"]) for row in world.desk.list(limit=None)]
+        expected = {"now": world.now, "requests": requests, "get": shown}
+    with closing(sqlite3.connect(older.path)) as connection:
+        version = f"PRAGMA user_version = {schema.version_of(connection)};"
+        dump = "\n".join([version, *connection.iterdump()])
+    FIXTURES.mkdir(exist_ok=True)
+    for suffix, text in (
+        ("sql", dump),
+        ("json", json.dumps(expected, indent=1, ensure_ascii=False)),
+    ):
+        path = FIXTURES / f"{__version__.partition('+')[0]}.{suffix}"
+        path.write_text(text.replace(str(home), HOME) + "\n", encoding="utf-8")
+        print(path)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        write(Path(scratch).resolve())

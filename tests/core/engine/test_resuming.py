@@ -1,0 +1,94 @@
+import json
+
+import pytest
+
+from hermes_dq.core.driver import Route
+from hermes_dq.core.engine.ports import NotAdmitted
+from hermes_dq.core.questions.origin import Origin
+from tests.core.engine.world import Crash, Fault
+
+ASKER = Origin(Route("signal", "+1", "dm"), "+1")
+
+
+def answered(world, **fields):
+    asked = world.ask(continue_agent=True, origin=ASKER, **fields)
+    world.press(world.card(asked), "Hold")
+    return asked
+
+
+def test_the_origin_gets_one_event_that_stands_alone(world):
+    other = world.ask("Another?", origin=ASKER)
+    world.ask("Not the origin's?")
+    asked = world.ask(continue_agent=True, origin=ASKER, context="release 4.2")
+    world.advance(5400)
+    world.press(world.card(asked), "Hold")
+    world.restart()
+    ((_, origin, text),) = world.host.resumed
+    assert origin == ASKER
+    assert "Deploy" not in text[:80]
+    assert json.loads(text.splitlines()[-1]) == {
+        "id": asked["id"],
+        "question": "Deploy?",
+        "options": ["Deploy", "Hold"],
+        "outcome": "answered",
+        "answer": {"value": "Hold", "labels": ["Hold"], "values": ["Hold"]},
+        "answered_by": "ann",
+        "asked": "1 h 30 min ago",
+        "context": "release 4.2",
+        "other_open_questions": [{"id": other["id"], "question": "Another?"}],
+    }
+    question = world.get(asked)
+    assert (question["continuation_state"], question["answer"]["value"]) == ("admitted", "Hold")
+
+
+def test_it_waits_for_the_running_turn(world):
+    world.host.busy = True
+    asked = answered(world)
+    assert world.get(asked)["continuation_state"] == "pending"
+    world.host.busy = False
+    world.advance(1)
+    assert len(world.host.resumed) == 1
+
+
+@pytest.mark.parametrize("resume_unanswered", [True, False])
+def test_expiry_resumes_only_when_asked_to(world, resume_unanswered):
+    world.ask(continue_agent=True, resume_unanswered=resume_unanswered, expires_in=60)
+    world.advance(60)
+    assert ["Nobody decided" in text for *_, text in world.host.resumed] == [
+        True
+    ] * resume_unanswered
+
+
+@pytest.mark.parametrize("removed", ["ann", "+1"])
+def test_a_person_removed_in_between_resumes_nothing(world, removed):
+    world.host.busy = True
+    asked = answered(world)
+    world.host.banned.add(removed)
+    world.host.busy = False
+    world.advance(3600)
+    assert (world.host.resumed, world.get(asked)["reason"]) == ([], "not_authorized")
+
+
+@pytest.mark.parametrize("error", [Crash(), RuntimeError()])
+def test_an_interrupted_admission_is_held(world, error):
+    world.host.resume_faults.append(Fault(error, posted=True))
+    asked = answered(world)
+    world.restart()
+    world.advance(3600)
+    assert (len(world.host.resumed), world.get(asked)["continuation_state"]) == (1, "unknown")
+
+
+def test_a_refused_admission_is_tried_again(world):
+    world.host.resume_faults.append(Fault(NotAdmitted()))
+    asked = answered(world)
+    world.advance(1)
+    assert (len(world.host.resumed), world.get(asked)["reason"]) == (1, None)
+
+
+def test_retention_never_deletes_an_answer_that_is_still_to_resume(world):
+    world.host.offline.add("signal")
+    owed, settled = answered(world), world.ask("Settled?")
+    world.press(world.card(settled), "Hold")
+    world.now += 2 * 86400
+    world.configure(retention_days=1)
+    assert (world.get(owed)["state"], world.get(settled)) == ("answered", None)

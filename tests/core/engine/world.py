@@ -1,0 +1,323 @@
+"""The real store and engine, between a clock and a chat platform that the test controls.
+
+Nothing here stands for Hermes: working with Hermes is shown by the tests in `tests/gateway`.
+"""
+
+import asyncio
+import itertools
+import json
+from collections import deque
+from dataclasses import dataclass, field, replace
+
+import hermes_dq.text
+from hermes_dq.core import driver as d
+from hermes_dq.core.desk import Desk
+from hermes_dq.core.drivers import Drivers
+from hermes_dq.core.engine import worker
+from hermes_dq.core.engine.engine import Engine
+from hermes_dq.core.engine.pacing import Pacer
+
+NOON = 1_800_014_400.0  # Friday 15 January 2027, 12:00 UTC.
+FULL = d.Capabilities(
+    max_text=4000, max_options=24, can_edit=True, multi_select=True, free_text=d.FreeText.REPLY
+)
+PLATFORMS = {
+    "matrix": FULL,
+    "mattermost": replace(FULL, dedupe_s=3600),
+    "signal": d.Capabilities(max_text=4000),
+    "ntfy": d.Capabilities(max_text=4000, takes_replies=False),
+}
+
+
+class Crash(BaseException):
+    """The process dies here: nothing after this point runs."""
+
+
+@dataclass
+class Post:
+    id: str
+    route: d.Route
+    text: str
+    tokens: dict
+    mentions: tuple
+    reply_to: str | None
+    edits: int = 0
+    first_text: str = ""
+
+
+@dataclass
+class Fault:
+    """What befalls the next call: an `error`, before or after it takes effect; or a hang."""
+
+    error: BaseException | None = None
+    posted: bool = False
+    hangs: bool = False
+
+
+@dataclass
+class Chats:
+    """Every platform's messages. It doubles as the driver of each."""
+
+    posts: list = field(default_factory=list)
+    keys: dict = field(default_factory=dict)
+    send_faults: deque = field(default_factory=deque)
+    edit_faults: deque = field(default_factory=deque)
+    hanging: list = field(default_factory=list)
+    ids: itertools.count = field(default_factory=lambda: itertools.count(101))
+    clock: object = None
+
+    @d.hookimpl
+    def capabilities(self, platform):
+        return PLATFORMS.get(platform)
+
+    @d.hookimpl
+    def render(self, card, limits):
+        if not limits.max_options or len(card.choices) > limits.max_options:
+            return None
+        buttons = [*card.choices, card.other, card.done] if card.is_open else []
+        tokens = {button.label: button.token for button in buttons if button}
+        return [d.Part(card.text(), tokens, card.mentions)]
+
+    @d.hookimpl
+    def bind_receipt(self, sent):
+        return sent.response and d.Receipt((sent.response,))
+
+    @d.hookimpl
+    def open_transport(self, connection):
+        return _Transport(self)
+
+    async def through(self, faults, effect):
+        fault = faults.popleft() if faults else Fault(posted=True)
+        result = effect() if fault.posted else None
+        if fault.hangs:
+            self.hanging.append(gate := asyncio.get_running_loop().create_future())
+            await gate
+        if fault.error:
+            raise fault.error
+        return result
+
+    def post(self, outgoing):
+        lifetime_s = PLATFORMS[outgoing.route.platform].dedupe_s
+        known, at = self.keys.get(outgoing.key, (None, 0))
+        if known and self.clock() - at < lifetime_s:
+            return known
+        part, id_ = outgoing.part, str(next(self.ids))
+        tokens = dict(part.native or {})
+        post = Post(id_, outgoing.route, part.text, tokens, part.mentions, outgoing.reply_to)
+        post.first_text = part.text
+        self.posts.append(post)
+        self.keys[outgoing.key] = (id_, self.clock())
+        return id_
+
+    def edit(self, edit):
+        (post,) = [post for post in self.posts if post.id == edit.receipt.message_id]
+        post.text, post.tokens = edit.part.text, dict(edit.part.native or {})
+        post.edits += 1
+
+
+class _Transport(d.Transport):
+    def __init__(self, chats):
+        self.chats = chats
+
+    async def send(self, outgoing):
+        is_reply = (outgoing.reply_to or "").startswith("typed") or outgoing.asks_reply
+        faults = deque() if is_reply else self.chats.send_faults
+        return await self.chats.through(faults, lambda: self.chats.post(outgoing))
+
+    async def edit(self, edit):
+        await self.chats.through(self.chats.edit_faults, lambda: self.chats.edit(edit))
+
+    async def acknowledge(self, press, reply):
+        press.event.append(reply.text)
+        return True
+
+
+class Surroundings:
+    """The engine's `Host` port."""
+
+    def __init__(self):
+        self.offline, self.banned = set(), set()
+        self.homes, self.seen, self.resumed = [], [], []
+        self.resume_faults = deque()
+        self.busy = False
+
+    def is_online(self, platform):
+        return platform not in self.offline
+
+    async def authorizes(self, route, user_ids, *, by_role):
+        return self.banned.isdisjoint(user_ids)
+
+    async def home_channel(self, platform):
+        return next((home for home in self.homes if platform in (None, home.route.platform)), None)
+
+    async def sightings(self, platform, chat_id):
+        return [s for s in self.seen if (s.route.platform, s.route.chat_id) == (platform, chat_id)]
+
+    def is_busy(self, origin):
+        return self.busy
+
+    async def resume(self, origin, text, question_id, *, by_role):
+        fault = self.resume_faults.popleft() if self.resume_faults else Fault(posted=True)
+        if fault.posted:
+            self.resumed.append((question_id, origin, text))
+        if fault.error:
+            raise fault.error
+
+
+class World:
+    def __init__(self, home):
+        self.home, self.now = home, NOON
+        self.chats, self.host = Chats(clock=self.clock), Surroundings()
+        self.desk = Desk(home, self.clock)
+        self.desk.store.is_served = lambda: self.engine is not None
+        self.engine, self.retired = None, []
+        self._runner = asyncio.Runner()
+        self._typed = itertools.count(1)
+        self.configure()
+        self.desk.expire_overdue()
+        self.start()
+
+    def clock(self):
+        return self.now
+
+    def configure(self, timezone="UTC", language="en", **settings):
+        entry = {"entries": {"deferred-questions": {"settings": settings}}}
+        config = {"timezone": timezone, "display": {"language": language}, "plugins": entry}
+        (self.home / "config.yaml").write_text(json.dumps(config))
+        if self.engine:
+            self.engine.worker._preferences_at -= worker.PREFERENCES_TTL_S
+            self.settle()
+
+    def start(self):
+        """A new worker takes over. One that is still running goes on, as if it had hung."""
+        if self.engine:
+            self.engine.close()
+            self.retired.append(self.engine)
+        drivers = Drivers({"chats": self.chats, "text": hermes_dq.text})
+        engine = self.engine = Engine(self.home, self.host, drivers)
+        engine.desk.store.clock, engine.desk.store.is_served = self.clock, lambda: True
+        engine.runtime.pacer = Pacer(self.clock)
+        for platform in PLATFORMS:
+            engine.connect(platform, self)
+        self._runner.run(engine.worker.take_over())
+        self.settle()
+
+    def kill(self):
+        self._runner.run(self._kill())
+
+    async def _kill(self):
+        engines, self.engine, self.retired = [self.engine, *self.retired], None, []
+        for engine in filter(None, engines):
+            for task in list(engine.runtime.tasks):
+                task.cancel()
+            await asyncio.gather(*engine.runtime.tasks, return_exceptions=True)
+            await engine.runtime.db.close()
+        self.chats.hanging.clear()
+
+    def restart(self):
+        self.kill()
+        self.start()
+
+    def close(self):
+        self.kill()
+        self._runner.close()
+        self.desk.store.close()
+
+    def settle(self):
+        """Work until nothing more is due. A `Crash` on the way leaves the gateway down."""
+        try:
+            self._runner.run(self._settle())
+        except Crash:
+            self.kill()
+
+    async def _settle(self):
+        for _ in range(500):
+            await self._drain()
+            if self.engine is None:
+                return
+            sleep_s = await self.engine.worker.step()
+            assert not self.engine.status()["problems"]
+            if sleep_s > 0:
+                return
+        raise AssertionError("the worker never comes to rest")
+
+    async def _drain(self):
+        engines = [engine for engine in (self.engine, *self.retired) if engine]
+        while len(tasks := {t for e in engines for t in e.runtime.tasks}) > len(self.chats.hanging):
+            done, _ = await asyncio.wait(tasks, timeout=0.005, return_when=asyncio.FIRST_COMPLETED)
+            for task in done:
+                task.result()
+
+    def release(self):
+        """Let the calls that hang return."""
+        while self.chats.hanging:
+            self.chats.hanging.pop().set_result(None)
+        self.settle()
+
+    def advance(self, seconds):
+        self.now += seconds
+        self.settle()
+
+    def ask(self, question="Deploy?", options=("Deploy", "Hold"), *, origin=None, **fields):
+        route = {"platform": "matrix", "chat_id": "room", "chat_type": "group"}
+        who = {} if "responders" in fields else {"user_id": "ann"}
+        given = {"question": question, "options": options, **route, **who, **fields}
+        asked = self.desk.ask(given, origin=origin)
+        self.settle()
+        return asked
+
+    def get(self, asked):
+        return self.desk.get(asked["id"])
+
+    def events(self, asked):
+        return [event["event"] for event in self.get(asked)["history"]]
+
+    def cards(self, asked):
+        text = asked["request"]["question"] + "\n\n"
+        return [post for post in self.chats.posts if post.first_text.startswith(text)]
+
+    def card(self, asked):
+        (card,) = self.cards(asked)
+        return card
+
+    def press(self, post, token, user="ann", **changes):
+        """Returns what the person is told. `token` may be a label on the post."""
+        return self.press_at_once(post, (token, user), **changes)[0]
+
+    def press_at_once(self, post, *presses, action=None, **changes):
+        told = [[] for _ in presses]
+        link = self.engine.runtime.links[changes.get("route", post.route).platform]
+
+        async def submit():
+            for (token, user), event in zip(presses, told, strict=True):
+                read = d.read_token(post.tokens.get(token, token))
+                press = d.Press(
+                    action=replace(read, **action or {}),
+                    route=post.route,
+                    user_id=user,
+                    message_id=post.id,
+                    event=event,
+                )
+                work = self.engine._inbox.take_press(link, replace(press, **changes))
+                self.engine.runtime.spawn(work)
+
+        self._runner.run(submit())
+        self.settle()
+        return [text for (text,) in told]
+
+    def type(self, route, text, user="ann", **fields):
+        """Returns the reply; `None` if the message is left to the agent."""
+        message_id = f"typed{next(self._typed)}"
+        message = d.Message(route=route, user_id=user, text=text, message_id=message_id, **fields)
+        if (claim := self.engine.claim(message)) is None:
+            return None
+
+        async def take():
+            self.engine.take(claim)
+
+        self._runner.run(take())
+        self.settle()
+        return "\n".join(post.text for post in self.chats.posts if post.reply_to == message_id)
+
+    def list_open(self, route, user="ann"):
+        return self._runner.run(self.engine.list_open(route, user))

@@ -60,7 +60,7 @@ def desk(tmp_path):
             "before it is sent",
         ),
         ({"question": "x" * 1201}, "question", "1 over"),
-        ({"question": "🚀" * 845, "options": ["a"]}, "options", "13 over"),
+        ({"question": "🚀" * 845, "options": ["a"]}, "options", "17 over"),
         ({"question": "\ud83d"}, "question", "surrogate"),
         ({"options": [{"lable": "a"}]}, "options[0].lable", "`label`"),
         ({"options": ["a", {"label": "a"}]}, "options[1].label", "own label"),

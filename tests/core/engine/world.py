@@ -168,6 +168,7 @@ class World:
     def __init__(self, home):
         self.home, self.now = home, NOON
         self.chats, self.host = Chats(clock=self.clock), Surroundings()
+        self.drivers = Drivers({"chats": self.chats, "text": hermes_dq.text})
         self.desk = Desk(home, self.clock)
         self.desk.store.is_served = lambda: self.engine is not None
         self.engine, self.retired = None, []
@@ -193,8 +194,7 @@ class World:
         if self.engine:
             self.engine.close()
             self.retired.append(self.engine)
-        drivers = Drivers({"chats": self.chats, "text": hermes_dq.text})
-        engine = self.engine = Engine(self.home, self.host, drivers)
+        engine = self.engine = Engine(self.home, self.host, self.drivers)
         engine.desk.store.clock, engine.desk.store.is_served = self.clock, lambda: True
         engine.runtime.pacer = Pacer(self.clock)
         for platform in PLATFORMS:

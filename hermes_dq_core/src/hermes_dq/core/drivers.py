@@ -42,25 +42,31 @@ class DriverReport:
     error: str | None = None
 
 
-def _manager(modules: Mapping[str, object]) -> pluggy.PluginManager:
+def _hooks_of(name: str, module: object) -> pluggy.HookRelay:
+    """A manager for each driver, so that no other is ever asked about its platform."""
     manager = pluggy.PluginManager("hermes_dq")
     manager.add_hookspecs(hookspecs)
-    for name, module in modules.items():
-        manager.register(module, name)
+    manager.register(module, name)
     manager.check_pending()
-    return manager
+    if not manager.hook.capabilities.get_hookimpls():
+        raise TypeError("it does not implement the hook `capabilities`")
+    return manager.hook
 
 
 class Driver:
     """The hooks that serve one platform: its own driver's, then the text driver's."""
 
     def __init__(
-        self, name: str, capabilities: Capabilities, module: object, fallback: object | None
+        self,
+        name: str,
+        capabilities: Capabilities,
+        own: pluggy.HookRelay,
+        text: pluggy.HookRelay | None,
     ) -> None:
         self.name = name
         self.capabilities = capabilities
-        self._own = _manager({name: module}).hook
-        self._text = _manager({FALLBACK: fallback} if fallback else {}).hook
+        self._own = own
+        self._text = text
 
     def _call(self, hook: pluggy.HookCaller, **arguments: object) -> Any:
         try:
@@ -73,7 +79,7 @@ class Driver:
         """Empty only if the card needs the text driver and that is not installed."""
         arguments = {"card": card, "limits": self.capabilities}
         native = self._call(self._own.render, **arguments) if controls else None
-        return list(native or self._call(self._text.render, **arguments) or ())
+        return list(native or (self._text and self._call(self._text.render, **arguments)) or ())
 
     def plain(self, text: str, mentions: tuple[str, ...] = ()) -> list[Part]:
         """Literal text, in as many messages as it takes."""
@@ -117,8 +123,7 @@ def _in_checkout() -> dict[str, tuple[str, Callable[[], object]]]:
 
 class Drivers:
     def __init__(self, modules: Mapping[str, object]) -> None:
-        self._modules = dict(modules)
-        self._hooks = {name: _manager({name: module}).hook for name, module in modules.items()}
+        self._hooks = {name: _hooks_of(name, module) for name, module in modules.items()}
         self._by_platform: dict[str, Driver | None] = {}
         self.reports = [DriverReport(name, "") for name in modules]
 
@@ -127,20 +132,15 @@ class Drivers:
         found = _in_checkout()
         for point in entry_points(group=GROUP):
             found[point.name] = (point.dist.name if point.dist else "", point.load)
-        modules, reports = {}, []
+        drivers = cls({})
         for name, (distribution, load) in sorted(found.items()):
             problem = None
             try:
-                module = load()
-                if not _manager({name: module}).hook.capabilities.get_hookimpls():
-                    raise TypeError("it does not implement the hook `capabilities`")
-                modules[name] = module
+                drivers._hooks[name] = _hooks_of(name, load())
             except Exception as error:
                 problem = f"{type(error).__name__}: {error}"
                 log.warning("Driver %s did not load; `hermes-dq drivers` says why", name)
-            reports.append(DriverReport(name, distribution, problem))
-        drivers = cls(modules)
-        drivers.reports = reports
+            drivers.reports.append(DriverReport(name, distribution, problem))
         return drivers
 
     def _claim(self, name: str, platform: str) -> Driver | None:
@@ -151,14 +151,14 @@ class Drivers:
             return None
         if not isinstance(claimed, Capabilities):
             return None
-        return Driver(name, claimed, self._modules[name], self._modules.get(FALLBACK))
+        return Driver(name, claimed, self._hooks[name], self._hooks.get(FALLBACK))
 
     def fallback(self, platform: str) -> Driver | None:
-        return self._claim(FALLBACK, platform) if FALLBACK in self._modules else None
+        return self._claim(FALLBACK, platform) if FALLBACK in self._hooks else None
 
     def for_platform(self, platform: str) -> Driver | None:
         if platform not in self._by_platform:
-            claims = (self._claim(name, platform) for name in self._modules if name != FALLBACK)
+            claims = (self._claim(name, platform) for name in self._hooks if name != FALLBACK)
             self._by_platform[platform] = next(filter(None, claims), self.fallback(platform))
         return self._by_platform[platform]
 

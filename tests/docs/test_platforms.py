@@ -64,7 +64,7 @@ def tables():
     ]
     controls = ("Buttons", "Options", "Label", "Multi-select", "Free text")
     blocks = (
-        table(("Driver", "Platform", *controls, "Result", "Safe resend"), *abilities),
+        table(("Driver", "Platform", *controls, "Result", "Resend key"), *abilities),
         "Messages and edits are paced to at most:",
         table(("Driver", "In all", "In one chat", "In a group, also"), *paces),
     )

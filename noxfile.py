@@ -19,9 +19,6 @@ CURRENT = "tests/requirements/current.txt"
 CURRENT_FORK = "tests/requirements/current.in"
 CURRENT_PYTHON = "3.14"
 
-# Beside its driver, what a contract test needs to stand in for the platform.
-STANDIN_NEEDS = {"line": ["aiohttp", "line-bot-sdk"], "whatsapp": ["aiohttp"]}
-
 
 def older_python() -> str | None:
     """Hermes 0.19 runs on Python 3.11 to 3.13. On a newer one, find or download one of those."""
@@ -109,9 +106,16 @@ def driver(session: nox.Session) -> None:
             session,
             name,
             f"{session.bin}/python",
-            *("-c", OLDER, "--reinstall", "./hermes_dq_core", f"./hermes_dq_{name}"),
-            *("pytest", *STANDIN_NEEDS.get(name, ())),
+            *("-c", OLDER, "./hermes_dq_core", f"./hermes_dq_{name}"),
+            # Or uv would reuse a wheel that it built from older sources.
+            *("--refresh-package=hermes-dq-core", f"--refresh-package=hermes-dq-{name}"),
         )
+        # Before the test tools arrive, which could hide a dependency that the driver forgot.
+        files = sorted(ROOT.glob(f"hermes_dq_{name}/src/hermes_dq/{name}/[!_]*.py"))
+        modules = ", ".join(f"hermes_dq.{name}.{file.stem}" for file in files)
+        session.run(python, "-c", f"import {modules}", external=True)
+        tools = ["pytest", "aiohttp", *(["line-bot-sdk"] if name == "line" else [])]
+        session.run("uv", "pip", "install", "--quiet", "--python", python, "-c", OLDER, *tools)
         contract = f"tests/driver_{name}/test_contract.py"
         session.run(python, "-m", "pytest", "--quiet", contract, external=True)
 

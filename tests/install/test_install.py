@@ -75,6 +75,10 @@ def python(environments, generation):
 
 def enable(gateway):
     """Enable the plugin with Hermes's own command, and keep what that wrote."""
+    if gateway.generation == "current":  # There the command downloads a Python, as `install` does.
+        gateway.enabled.append(PLUGIN_ID)
+        gateway.write()
+        return
     gateway.hermes("plugins", "enable", PLUGIN_ID, check=True)
     gateway.enabled = YAML(typ="safe").load(gateway.home / "config.yaml")["plugins"]["enabled"]
 

@@ -1,14 +1,15 @@
 """What must hold through a real gateway on any platform with an `InteractiveStandIn`.
 
 A test module subclasses `InteractiveCards` and provides the fixtures `gateway` and `service`.
+The gateway needs the probe plugin.
 """
 
 import json
-import re
 
 import pytest
 
 from hermes_dq.core.desk import Desk
+from tests.gateway.probe import probe
 from tests.standins.waiting import wait_until
 
 HOSTILE = "Ping @everyone <!channel> <@900900900> *now* & `rm _a_`\n# [x](https://a.example/b_c)"
@@ -210,8 +211,17 @@ class InteractiveCards:
 
         prompt = wait_until(approval, "Hermes's approval prompt")
         assert card.press("Hold").wait() == "Saved: Hold"
-        prompt.press(next(label for label in prompt.buttons if "Deny" in label))
-        assert re.search("denied", turn.wait().tool_results[0], re.IGNORECASE)
+        prompt.press(next(label for label in prompt.buttons if "deny" in label.lower()))
+        assert "denied" in turn.wait().tool_results[0].lower()
+
+    def test_a_press_after_a_reload_is_taken_once(self, gateway, ask, service):
+        card = ask(service.channel(), "Deploy", "Hold").card()
+        probe(gateway, "reload")
+        ask(service.dm(), "Deploy").card()
+        press = card.press("Hold")
+        press.wait()
+        card.wait_closed()
+        assert press.told == ["Saved: Hold"]
 
     def test_cards_and_open_forms_outlive_a_crash(self, gateway, ask, service):
         pressed, typed = ask(service.channel(), "Deploy", "Hold"), ask(service.dm(), "--text")

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.gateway.interactive_cards import InteractiveCards
+from tests.gateway.probe import PROBE
 from tests.harness import Gateway
 from tests.standins.discord import ROLE, DiscordStandIn
 
@@ -12,6 +13,7 @@ def gateway():
     service = DiscordStandIn()
     service.ignored = service.channel()
     options = {
+        "plugins": PROBE,
         "settings": {"enable_tool": True},
         "env": {"DISCORD_IGNORED_CHANNELS": service.ignored.id},
         "config": {

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.gateway.interactive_cards import InteractiveCards
+from tests.gateway.probe import PROBE
 from tests.harness import Gateway
 from tests.standins.slack import WORKSPACES, SlackStandIn
 
@@ -15,7 +16,15 @@ def gateway():
         "platform_toolsets": {"slack": ["terminal", "deferred_questions"]},
         "approvals": {"mode": "manual"},
     }
-    with Gateway(SlackStandIn(), settings={"enable_tool": True}, config=config) as running:
+    service = SlackStandIn()
+    service.ignored = service.channel()
+    env = {
+        # Every public channel that these tests will make, and no private one.
+        "SLACK_ALLOWED_CHANNELS": ",".join(f"C0{n:06}" for n in range(1000)),
+        "SLACK_IGNORED_CHANNELS": service.ignored.id,
+    }
+    settings = {"enable_tool": True}
+    with Gateway(service, settings=settings, config=config, env=env, plugins=PROBE) as running:
         yield running
 
 
@@ -49,6 +58,17 @@ class TestSlack(InteractiveCards):
         chat.scope_id = SECOND  # As if the channel were shared, and seen from the other side.
         assert "nothing was saved" in card.press("Deploy").wait()
         assert question.get()["state"] == "sent"
+
+    def test_a_channel_that_hermes_does_not_allow_gets_no_card(self, ask, service):
+        chat = service.channel(private=True)
+        ask(chat, "Deploy").wait(reason="not_authorized")
+        assert chat.sent() == []
+
+    def test_a_channel_that_hermes_ignores_gets_no_card(self, gateway, ask, service):
+        if gateway.generation == "older":
+            pytest.skip("older Hermes has no ignored channels on Slack")
+        ask(service.ignored, "Deploy").wait(reason="not_authorized")
+        assert service.ignored.sent() == []
 
     def test_a_dropped_connection_posts_once_and_can_be_answered(self, ask, service):
         chat = service.dm()

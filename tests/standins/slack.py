@@ -43,8 +43,8 @@ class SlackStandIn(InteractiveStandIn):
     def dm(self, user=None, *, workspace=WORKSPACES[0]):
         return self._add_chat("D", user, workspace)
 
-    def channel(self, user=None, *, workspace=WORKSPACES[0]):
-        return self._add_chat("C", user, workspace)
+    def channel(self, user=None, *, workspace=WORKSPACES[0], private=False):
+        return self._add_chat("G" if private else "C", user, workspace)
 
     def new_id(self):
         return f"1700000000.{next(self._serials):05}0"  # As a number it would lose the last 0.

@@ -77,6 +77,18 @@ class Extensions:
         """Add a `SKILL.md`, which the agent loads as `deferred-questions:NAME`."""
         self._ctx.register_skill(name, path, description)
 
+    def has_plugin(self, name: str) -> bool:
+        """Whether another plugin is enabled. It may not have loaded yet."""
+        from hermes_cli.config import load_config
+
+        plugins = load_config().get("plugins")
+
+        def is_listed(key: str) -> bool:
+            listed = plugins.get(key) if isinstance(plugins, dict) else None
+            return isinstance(listed, list) and name in listed
+
+        return is_listed("enabled") and not is_listed("disabled")
+
     def has_hook(self, name: str) -> bool:
         """Whether this Hermes ever fires the hook."""
         from hermes_cli.plugins import VALID_HOOKS

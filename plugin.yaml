@@ -7,3 +7,5 @@ provides_tools:
   - deferred_questions
 provides_hooks:
   - pre_gateway_dispatch
+  - on_human_input_request
+  - on_human_input_resolved

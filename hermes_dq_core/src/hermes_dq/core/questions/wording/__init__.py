@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from datetime import datetime, tzinfo
 
-from hermes_dq.core.questions.wording import calendar, cards, replies
+from hermes_dq.core.questions.wording import calendar, cards, replies, waits
 
 MESSAGES: dict[str, dict[str, str]] = {
     **calendar.MESSAGES,
     **cards.MESSAGES,
     **replies.MESSAGES,
+    **waits.MESSAGES,
 }
 LAST_DATE = 253_370_764_800
 """In the year 9999. The older plugin accepted any expiry, one in milliseconds included."""

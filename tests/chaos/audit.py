@@ -1,0 +1,106 @@
+"""The guarantees, checked against the platform's own record of what the bot said."""
+
+import re
+import sqlite3
+from collections import Counter, defaultdict
+from contextlib import closing
+
+from tests.chaos.crowd import first_text
+
+ACKNOWLEDGED = re.compile(r"(?:Saved|Answered|Already answered): (\w+ Q(\d+))")
+DETAILS = re.compile(r"Details of Q(\d+)\.")
+RESUMED = re.compile(r'^\{"id": "(\w{32})"', re.MULTILINE)
+
+
+class Audit:
+    def __init__(self, storm):
+        self.storm, self.crowd, self.telegram = storm, storm.crowd, storm.telegram
+        self.crowd.look()
+        # Even a call that failed: the gateway meant the person to read it.
+        self.acknowledged = defaultdict(set)
+        for call in list(self.telegram.calls):
+            for label, number in ACKNOWLEDGED.findall(call.params.get("text", "")):
+                self.acknowledged[int(number)].add(label)
+        posted = [m for chat in self.telegram.chats.values() for m in chat.sent()]
+        self.details = Counter(int(n) for m in posted for n in DETAILS.findall(first_text(m)))
+        self.resumes = Counter(id_ for text in storm.resumes() for id_ in RESUMED.findall(text))
+        self.views = {asked: storm.view(asked) for asked in self.crowd.asked}
+        self.deeds = Counter(self.crowd.counts)
+
+    def violations(self):
+        with closing(sqlite3.connect(self.crowd.desk.store.path)) as database:
+            if (health := database.execute("PRAGMA integrity_check").fetchone()[0]) != "ok":
+                yield f"damaged store: {health}"
+        if (stored := len(self.crowd.client.list(limit=None))) != len(self.views):
+            yield f"wrong count: {stored} questions are stored, {len(self.views)} were asked"
+        if not self.acknowledged:
+            yield "nothing shown: no answer was ever acknowledged"
+        for asked, view in self.views.items():
+            for check in (self._answer, self._posts, self._ending, self._resume):
+                for problem in check(asked, view):
+                    yield f"{problem}: Q{asked.number}, {view['state']}, {view['answer']}"
+
+    def counts(self):
+        views, calls = self.views.values(), self.telegram.calls
+        endings = Counter(view["outcome"] or f"open, {view['state']}" for view in views)
+        faults = Counter(call.fault for call in calls if call.fault)
+        continuations = Counter(filter(None, (view["continuation_state"] for view in views)))
+        for title, parts in (
+            ("kills", self.storm.kills),
+            ("platform faults", faults),
+            ("questions", endings),
+            ("closed questions with an agent to resume", continuations),
+        ):
+            yield title, parts.total()
+            yield from ((f"    {name}", count) for name, count in sorted(parts.items()))
+        yield "resumes that entered Hermes", self.resumes.total()
+        yield "cards posted", sum(map(len, self.crowd.cards.values()))
+        yield from sorted(self.deeds.items())
+        yield "answers acknowledged", len(self.acknowledged)
+
+    def _answer(self, asked, view):
+        answer = view["answer"]
+        if self.acknowledged.get(asked.number, set()) - {answer and answer["value"]}:
+            yield f"lost answer {sorted(self.acknowledged[asked.number])}"
+        if answer and answer["user_id"] != str(asked.responder.id):
+            yield "answered by someone else"
+        if answer and answer["value"] not in asked.given:
+            yield "an answer that the responder never gave"
+
+    def _posts(self, asked, view):
+        cards = self.crowd.cards[asked.number]
+        if len(cards) > 1:
+            yield "two cards"
+        if self.details[asked.number] > 1:
+            yield "details posted twice"
+        if cards and "details" in asked.arguments and not self.details[asked.number]:
+            yield "a card without its details"
+        if cards and not asked.is_authorized:
+            yield "a card for someone who is not authorized"
+        if any(card.chat is not asked.chat for card in cards):
+            yield "a card in another chat"
+        if view["message_id"] and view["message_id"] not in [str(card.id) for card in cards]:
+            yield "a receipt for no card"
+
+    def _ending(self, asked, view):
+        cards, outcome = self.crowd.cards[asked.number], view["outcome"]
+        has_buttons = any(card.buttons for card in cards)
+        if not outcome and view["state"] != "unknown" and not has_buttons:
+            yield "open with no live card"
+        if outcome and view["message_id"] and has_buttons:
+            yield "closed, but its card is still open"
+        if outcome == "undelivered" and cards:
+            yield "called undelivered, but posted"
+        if outcome in ("answered", "defaulted", "expired") and not cards:
+            yield "called delivered, but never posted"
+        if asked.was_cancelled != (outcome == "cancelled"):
+            yield "cancel and outcome disagree"
+
+    def _resume(self, asked, view):
+        is_owed = view["outcome"] and asked.arguments.get("continue_agent")
+        allowed = {None: () if is_owed else (0,), "admitted": (1,), "unknown": (0, 1)}
+        count, state = self.resumes[asked.id], view["continuation_state"]
+        if count > 1:
+            yield "resumed twice"
+        elif count not in allowed.get(state, ()):
+            yield f"continuation is {state} after {count} resumes"

@@ -34,6 +34,20 @@ def reload(times=1):
         discover_plugins(force=True)
 
 
+def reload_ours(times):
+    """Several times quicker where Hermes can do it, since it leaves its other plugins alone."""
+    from hermes_cli.plugins import get_plugin_manager
+
+    manager = get_plugin_manager()
+    if not hasattr(manager, "unload"):
+        return reload(times)
+    for _ in range(times):
+        manifest = manager._plugins["deferred-questions"].manifest
+        manager.unload("deferred-questions")
+        manager._load_plugin(manifest)
+    return None
+
+
 def unload():
     from hermes_cli.plugins import get_plugin_manager
 
@@ -64,6 +78,13 @@ def die_in_resume(after_admission):
         os.kill(os.getpid(), signal.SIGKILL)
 
     Profile.resume = resume_and_die
+
+
+def is_at_rest():
+    """Whether our one load waits for an event, and not for a timer, to look at the adapters."""
+    from hermes_dq.core.host import survivors
+
+    return [load._resting for load in survivors._loads.values()] == [True]
 
 
 def census():

@@ -1,11 +1,14 @@
 """The agent asks on one platform and carries on in another."""
 
+import pytest
+
 from tests.gateway.asking import adopt, use_tool
 from tests.harness import Gateway
-from tests.standins.irc import IrcServer
+from tests.standins.irc import NGIRCD, IrcServer
 from tests.standins.telegram import TelegramStandIn
 
 
+@pytest.mark.skipif(not NGIRCD, reason="the IRC server ngircd is not installed")
 def test_a_colleagues_answer_on_another_platform_resumes_the_askers_chat():
     with Gateway(TelegramStandIn(), IrcServer(), settings={"enable_tool": True}) as gateway:
         chat, colleague, model = gateway["telegram"].dm(), gateway["irc"].user(), gateway.model

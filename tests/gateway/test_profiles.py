@@ -9,7 +9,8 @@ from tests.standins.telegram import TelegramStandIn
 
 @pytest.fixture(scope="module")
 def telegram_gateway():
-    with Gateway(TelegramStandIn(), settings={"enable_tool": True}, start=False) as gateway:
+    strict = TelegramStandIn(extra={"group_allow_admin_from": ["1"]})
+    with Gateway(strict, settings={"enable_tool": True}, start=False) as gateway:
         gateway.add_profile("work", TelegramStandIn(), settings={"enable_tool": True})
         gateway.add_profile("homeless", TelegramStandIn(), env={"TELEGRAM_HOME_CHANNEL": None})
         yield gateway
@@ -90,3 +91,14 @@ def test_a_profile_with_no_home_channel_is_told_to_set_one(gateway, flags):
     result = gateway.profiles[2].cli("ask", "Anyone?", "Yes", "--wait", *flags)
     assert result.returncode == 5
     assert "/sethome" in result.stderr
+
+
+@pytest.mark.parametrize("busy", [False, True])
+def test_questions_obeys_the_limits_on_slash_commands(gateway, telegram, model, busy):
+    group = telegram.group()
+    question = ask(gateway, group)
+    if busy:
+        hold_turn(model, group)
+    refusal = group.wait_for(after=group.say("/questions")).text
+    assert "admin" in refusal
+    assert question.code not in refusal

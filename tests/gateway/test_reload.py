@@ -50,7 +50,8 @@ def test_fifty_reloads_leave_nothing_behind(gateway, chat):
     assert before["tasks"] > 0
 
     for _ in range(5):
-        probe(gateway, "reload", 10)
+        probe(gateway, "reload")
+        probe(gateway, "reload_ours", 9)
     assert_serves_once(gateway, chat)
 
     def is_as_before():
@@ -112,6 +113,7 @@ def test_a_press_made_during_a_reconnect_is_kept(gateway, telegram, chat):
     assert question.answer == "Hold"
     meanwhile.posted(chat)
     assert_serves_once(gateway, chat)
+    wait_until(lambda: probe(gateway, "is_at_rest"), "the plugin to stop watching the adapter")
 
 
 def test_kills_never_resume_twice(gateway, telegram, model):
@@ -157,18 +159,19 @@ def test_kills_never_resume_twice(gateway, telegram, model):
     assert {question.answer for question in interrupted} == {"Deploy"}
 
 
-def test_two_gateways_on_one_home_never_both_send(gateway, telegram):
+def test_two_gateways_on_one_home_never_both_send(gateway, telegram, request):
     """Hermes keeps a second gateway out by files, which a clean-up or a container can lose."""
     for guard in ("gateway.pid", "gateway.lock", "gateway_state.json", "gateway.sock"):
         (gateway.home / guard).unlink(missing_ok=True)
     output = gateway.root / "second.out"
     with output.open("w") as log:
-        gateway.hermes_popen(
+        second = gateway.hermes_popen(
             *("gateway", "run", "-v", "--force"),
             env={"HERMES_GATEWAY_LOCK_DIR": str(gateway.root / "other-locks")},
             stdout=log,
             stderr=log,
         )
+    request.addfinalizer(second.kill)
     wait_until(lambda: "telegram connected" in output.read_text(), "a second gateway")
 
     chats = [telegram.dm() for _ in range(10)]
@@ -179,5 +182,5 @@ def test_two_gateways_on_one_home_never_both_send(gateway, telegram):
 
     gateway.kill()
     taken_over = ask(gateway, telegram.dm())
-    assert taken_over.desk.gateway_status()["pid"] != gateway.process.pid
+    assert taken_over.desk.gateway_status()["pid"] == second.pid
     assert all(chat.sent(question.text) == [question.card] for chat, question in asked)

@@ -29,7 +29,9 @@ def test_a_typed_answer_leaves_a_running_turn_alone(gateway, chat, model):
 def test_a_typed_answer_is_not_taken_for_a_reply_to_clarify(gateway, chat, model):
     question = ask(gateway, chat)
     prompt = unique("Order lunch")
-    turn = model.when(prompt).call("clarify", {"question": "Which sandwich?"})
+    asked = {"question": "Which sandwich?"}
+    arguments = asked if gateway.generation == "older" else {"questions": [asked]}
+    turn = model.when(prompt).call("clarify", arguments)
     chat.say(prompt)
     chat.wait_for("Which sandwich?")
     chat.say(f"dq {question.code} 1")

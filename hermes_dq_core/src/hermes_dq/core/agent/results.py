@@ -39,7 +39,8 @@ def many(questions: Iterable[Mapping[str, Any]]) -> tuple[list[dict[str, Any]], 
 
 def _abridged(question: Mapping[str, Any]) -> dict[str, Any]:
     """Keep the question, its labels, the context and the answer, whose limits are small."""
-    shown = _without(question, _NOT_LISTED) | {"abridged": True}
+    shown = _without(question, _NOT_LISTED)
+    shown["abridged"] = True
     request = shown["request"] = _without(shown["request"], _BULKY_IN_REQUEST)
     request["options"] = [o if isinstance(o, str) else o["label"] for o in request["options"]]
     if _size(shown) > MAX_CHARS and shown.get("answer"):

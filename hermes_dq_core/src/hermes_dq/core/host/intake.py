@@ -56,10 +56,10 @@ class Intake:
 
     def before_dispatch(self, event: Any, **_: object) -> dict[str, str] | None:
         """The hook `pre_gateway_dispatch`."""
-        _command_event.set(event if (event.text or "").startswith("/") else None)
         profile = self._profile_of(event.source)
         if profile is not None and _take_answers(profile, event):
             return {"action": "skip", "reason": PLUGIN_ID}
+        _command_event.set(event if (event.text or "").startswith("/") else None)
         return None
 
     async def while_busy(self, profile: Profile, event: Any) -> bool:

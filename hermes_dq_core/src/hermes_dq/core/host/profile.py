@@ -67,8 +67,8 @@ class Profile:
         adapter = self.adapters.get(platform)
         return (
             adapter is not None
-            and adapter is self.listed_adapters().get(platform)
             and bool(adapter.is_connected)
+            and adapter is self.listed_adapters().get(platform)
             # A secondary profile's pairings are loaded at the very end of start-up.
             and (self.is_primary or bool(self.runner._running))
             and not self.runner._draining
@@ -226,11 +226,15 @@ def _passes_policy(adapter: Any, source: Any) -> bool:
     if not adapter.enforces_own_access_policy:
         return True
     if source.chat_type == "dm":
-        name, ids = "_is_dm_intake_allowed", [source.user_id]
+        setting, name, ids = "dm_policy", "is_dm_intake_allowed", [source.user_id]
     else:
-        name, ids = "_is_group_allowed", [source.chat_id, source.user_id]
-    # One adapter keeps its checks on a policy object, under public names.
-    check = getattr(adapter, name, None) or getattr(adapter._access_policy, name.lstrip("_"))
+        setting, name, ids = "group_policy", "is_group_allowed", [source.chat_id, source.user_id]
+    # One adapter keeps its checks on an object of their own.
+    keeper = getattr(adapter, "_access_policy", None)
+    check = getattr(adapter, f"_{name}", None) or getattr(keeper, name, None)
+    if check is None:
+        policy = getattr(adapter, f"_{setting}", None) or adapter.config.extra.get(setting)
+        return str(policy).strip().lower() != "allowlist"
     return check(*ids[: len(inspect.signature(check).parameters)]) is True
 
 

@@ -149,7 +149,10 @@ class Service:
                 continue
             profile = Profile(runner, self.generation, home, name, self._look_again)
             for callback in self.engine_callbacks:
-                profile.run(callback, profile.engine, profile)
+                try:
+                    profile.run(callback, profile.engine, profile)
+                except Exception as error:  # One feature's failure must not stop the questions.
+                    profile.engine.note_problem("lifecycle", type(error).__name__)
             self.profiles[home] = profile
             self._wirings[home] = Wiring(profile, self.intake, self._changed.set)
             profile.run(profile.engine.start)

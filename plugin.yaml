@@ -5,7 +5,9 @@ python_dependencies:
   - "pluggy>=1.5,<2"
 provides_tools:
   - deferred_questions
+  - later
 provides_hooks:
   - pre_gateway_dispatch
+  - transform_llm_output
   - on_human_input_request
   - on_human_input_resolved

@@ -19,6 +19,7 @@ VERBS = {
     "get": (f"{_HERE}.get", "Print a question as JSON."),
     "cancel": (f"{_HERE}.cancel", "Withdraw an open question."),
     "request": (f"{_HERE}.request", "Ask a question that is written as JSON."),
+    "later": (f"{_HERE}.later", "Set a reminder, or have a claim checked later."),
     "waits": (f"{_HERE}.waits", "Show how long Hermes waited for a person, and on what."),
     "setup": (f"{_HERE}.setup", "Install the hermes-dq launcher and list the chats to ask in."),
     "doctor": (f"{_HERE}.doctor", "Check the installation, and say why a question is stuck."),

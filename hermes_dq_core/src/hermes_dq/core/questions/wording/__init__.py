@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from datetime import datetime, tzinfo
 
-from hermes_dq.core.questions.wording import calendar, cards, replies, waits
+from hermes_dq.core.questions.wording import calendar, cards, later, replies, waits
 
 MESSAGES: dict[str, dict[str, str]] = {
     **calendar.MESSAGES,
     **cards.MESSAGES,
+    **later.MESSAGES,
     **replies.MESSAGES,
     **waits.MESSAGES,
 }

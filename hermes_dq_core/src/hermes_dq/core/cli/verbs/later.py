@@ -1,0 +1,123 @@
+"""`later`: reminders and claims."""
+
+from __future__ import annotations
+
+import argparse
+import os
+
+from hermes_dq.core.cli import exits
+from hermes_dq.core.cli.console import Console
+from hermes_dq.core.cli.reasons import explain
+from hermes_dq.core.cli.table import Column
+from hermes_dq.core.cli.verbs import ask
+from hermes_dq.core.later import entries
+from hermes_dq.core.later.agenda import CLOSED_SHOWN, Agenda, Wish
+from hermes_dq.core.later.schema import ADD_FIELDS, DEFAULT_TIMEOUT_S, MAX_TIMEOUT_S
+from hermes_dq.core.questions.route import ROUTE_FIELDS
+from hermes_dq.core.shorthand import ask_fields
+
+EXAMPLES = (
+    'later add "friday 9:00" "Renew the certificate"',
+    'later add 3d "The disk fix held" --script disk.sh --expect-exit 0',
+    "later list",
+)
+FLAGS = {
+    **{name: ask.FLAGS[name] for name in (*ROUTE_FIELDS, "user_id")},
+    **{name: "--" + name.replace("_", "-") for name in ADD_FIELDS},
+    "when": "WHEN",
+    "text": "TEXT",
+}
+
+_COLUMNS = (
+    Column("ID"),
+    Column("KIND", optional=True),
+    Column("DUE"),
+    Column("STATE"),
+    Column("BY", optional=True),
+    Column("TEXT", shrinks=True),
+)
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
+
+    adding = actions.add_parser("add", help="set a reminder, or a claim to check")
+    adding.set_defaults(act=_add)
+    adding.add_argument("when", metavar="WHEN", help="like 2h, 17:30 or 'friday 5pm'")
+    adding.add_argument("text", metavar="TEXT", help="the reminder, or the claim")
+    add = adding.add_argument_group("where").add_argument
+    add("--to", metavar="PLATFORM[:CHAT_ID]", help="default: default_to, else a home channel")
+    add("--user", metavar="ID", help="whom it is for, where the chat has several people")
+    add("--thread", metavar="ID", help="the thread or topic")
+    add("--parent", metavar="ID", help="the channel that holds a thread")
+    add("--scope", metavar="ID", help="the workspace or guild")
+    add("--chat-type", metavar="T", help="as for ask")
+    add = adding.add_argument_group("a claim").add_argument
+    add("--claim", action="store_true", help="check TEXT; evidence implies this")
+    add("--script", metavar="NAME", help="evidence: a file in the profile's scripts/")
+    add("--cmd", metavar="LINE", help="evidence: a shell line; needs allow_shell")
+    limits = f"1 to {MAX_TIMEOUT_S}; default: {DEFAULT_TIMEOUT_S}"
+    add("--timeout-s", type=int, metavar="N", help=f"for the evidence, {limits}")
+    add("--expect-exit", type=int, metavar="N", help="it holds on this exit code; no model")
+
+    listing = actions.add_parser("list", help=f"the pending, and the last {CLOSED_SHOWN} closed")
+    listing.set_defaults(act=_list)
+    listing.add_argument("--all", action="store_true", help="with all that are closed")
+
+    for name, act, summary in (
+        ("show", _show, "print one, with its saved result"),
+        ("cancel", _cancel, "withdraw one that is pending"),
+    ):
+        one = actions.add_parser(name, help=summary)
+        one.set_defaults(act=act)
+        one.add_argument("id", metavar="ID")
+
+
+def run(args: argparse.Namespace, console: Console) -> int:
+    args.act(Agenda(console.desk), args, console)
+    return exits.DONE
+
+
+def _add(agenda: Agenda, args: argparse.Namespace, console: Console) -> None:
+    where = {name: getattr(args, name) for name in ("to", "thread", "parent", "scope", "chat_type")}
+    to = ask_fields(args.text, users=None if args.user is None else [args.user], **where)
+    # Hermes sets this for the commands that the agent runs.
+    made_by = entries.AGENT if os.environ.get("HERMES_SESSION_ID") else entries.OPERATOR
+    wish = Wish(**{name: getattr(args, name) for name in ADD_FIELDS})
+    view = agenda.add(wish, made_by=made_by, to=to)
+    if not console.desk.wake():
+        console.note("No gateway is running. It is stored, but needs one when it falls due.")
+    console.result(view, agenda.narrator().added(view))
+
+
+def _list(agenda: Agenda, args: argparse.Namespace, console: Console) -> None:
+    views, narrator = agenda.list(closed=None if args.all else CLOSED_SHOWN), agenda.narrator()
+    if console.json or not console.is_terminal:
+        console.results(views)
+    elif not views:
+        console.note(narrator.say("none_pending"))
+    else:
+        rows = (
+            (
+                v["id"],
+                v["kind"],
+                narrator.time(v["due"]),
+                narrator.status(v),
+                v["made_by"],
+                v["text"],
+            )
+            for v in views
+        )
+        console.table(_COLUMNS, rows)
+
+
+def _show(agenda: Agenda, args: argparse.Namespace, console: Console) -> None:
+    view = agenda.show(args.id)
+    console.result(view, agenda.narrator().shown(view))
+    if view["waiting_for"] and not console.json:
+        console.note(" ".join(explain(view["waiting_for"])))
+
+
+def _cancel(agenda: Agenda, args: argparse.Namespace, console: Console) -> None:
+    just_now, view = agenda.cancel(args.id)
+    console.result({"cancelled": just_now}, agenda.narrator().cancelled(view, just_now=just_now))

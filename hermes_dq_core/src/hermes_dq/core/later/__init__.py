@@ -1,0 +1,82 @@
+"""Reminders and claims: `/later`, the tool `later` and the verb `later`.
+
+`agenda` adds, lists and cancels, from any process. Inside the gateway, `cards` follows what
+people press, `checking` runs evidence, `judging` has the agent weigh it and `telling` reports.
+Every Hermes process imports this file, so it imports the rest only when they are needed.
+"""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from hermes_dq.core.later import verdicts
+from hermes_dq.core.later.schema import SCHEMA
+
+if TYPE_CHECKING:
+    from hermes_dq.core.desk import Desk
+    from hermes_dq.core.engine.engine import Engine
+    from hermes_dq.core.engine.ports import Host
+    from hermes_dq.core.host import Call, Extensions
+    from hermes_dq.core.later.agenda import Agenda
+
+SKILL = Path(__file__).parent / "SKILL.md"
+
+
+def register(extensions: Extensions) -> None:
+    extensions.add_command(
+        "later",
+        _run_command,
+        description="Set a reminder, or have a claim checked later",
+        args_hint="WHEN TEXT | check WHEN CLAIM | list | show ID | cancel ID",
+    )
+    extensions.add_tool(SCHEMA, _run_tool)
+    extensions.add_skill("later", SKILL, "Set a reminder, or check later whether a claim held.")
+    extensions.add_hook("transform_llm_output", partial(_take_verdict, extensions))
+    extensions.on_engine(_serve)
+
+
+def _serve(engine: Engine, _host: Host) -> None:
+    from hermes_dq.core.host import flags_injection, redact
+    from hermes_dq.core.later.serving import attach
+
+    attach(engine, redact=redact, flags_injection=flags_injection)
+
+
+def _desk(home: Path, engine: Engine | None) -> Desk:
+    from hermes_dq.core.desk import Desk
+
+    return engine.desk if engine else Desk(home)
+
+
+def _agenda(call: Call) -> Agenda:
+    from hermes_dq.core.later.agenda import Agenda
+
+    return Agenda(_desk(call.home, call.engine), call.origin)
+
+
+async def _run_command(arguments: str, call: Call) -> str:
+    from hermes_dq.core.later import command
+
+    return await asyncio.to_thread(command.run, _agenda(call), arguments)
+
+
+def _run_tool(args: Mapping[str, Any], call: Call) -> object:
+    from hermes_dq.core.later import tool
+
+    return tool.run(_agenda(call), args)
+
+
+def _take_verdict(extensions: Extensions, response_text: str = "", **_: object) -> str | None:
+    """Record the verdict in a reply, and return what is left of the reply for the chat."""
+    if (reply := verdicts.read(response_text)) is None:
+        return None
+    from hermes_dq.core.host import redact
+    from hermes_dq.core.later.judging import record_verdict
+
+    with _desk(extensions.home(), extensions.engine()).write() as tx:
+        is_ours = record_verdict(tx, reply._replace(reason=redact(reply.reason)))
+    return reply.rest if is_ours else None

@@ -1,0 +1,117 @@
+"""An entry in words, for a chat or a terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import tzinfo
+from typing import Any
+
+from hermes_dq.core.later.entries import AGENT, Entry
+from hermes_dq.core.questions.text import clip
+from hermes_dq.core.questions.wording import say, say_duration, say_time
+
+LATE_S = 5
+SLOW_VERDICT_S = 600
+"""A verdict that took this long is late, even if nothing but the agent kept it."""
+MAX_GIST_UNITS = 200
+MAX_LISTED = 30
+
+View = Mapping[str, Any]
+
+
+def gist(text: str, limit: int = MAX_GIST_UNITS) -> str:
+    """One short line, without anything that could reorder or hide the text around it."""
+    return clip("".join(filter(str.isprintable, " ".join(text.split()))), limit)
+
+
+def lateness(language: str, due: float, now: float, zone: tzinfo) -> str:
+    by, time = say_duration(language, now - due), say_time(language, due, now, zone)
+    return say(language, "later_late", by=by, time=time)
+
+
+def approval(entry: Entry, zone: tzinfo) -> str:
+    """The question that shows a shell line. The line is printable; see `evidence.check_line`."""
+    line = entry.cmd or ""
+    time = say_time(entry.language, entry.due, entry.created, zone)
+    blocks = [entry.say("approval", claim=gist(entry.text), time=time), line]
+    if not line.isascii():  # Letters can look alike, be blank, or run from right to left.
+        blocks += [entry.say("approval_escaped"), line.encode("unicode_escape").decode()]
+    return "\n\n".join(blocks)
+
+
+def announcement(entry: Entry, now: float, zone: tzinfo) -> str:
+    time = say_time(entry.language, entry.due, now, zone)
+    lines = [entry.say(f"agent_added_{entry.kind}", time=time, text=gist(entry.text))]
+    if entry.script:
+        lines.append(entry.say("script", script=entry.script))
+    return "\n".join((*lines, entry.say("how_to_cancel")))
+
+
+def verdict(entry: Entry, now: float, zone: tzinfo) -> str:
+    assert entry.closed is not None
+    line = entry.say(
+        "verdict",
+        verdict=entry.say(f"is_{entry.outcome}"),
+        text=gist(entry.text),
+        reason=entry.reason,
+    )
+    waited_s = (entry.started or entry.closed) - entry.due + now - entry.closed
+    if waited_s >= LATE_S or now - entry.due >= SLOW_VERDICT_S:
+        return f"{line}\n{lateness(entry.language, entry.due, now, zone)}"
+    return line
+
+
+@dataclass(frozen=True)
+class Narrator:
+    """Words what `Agenda` returns."""
+
+    language: str
+    now: float
+    zone: tzinfo
+
+    def say(self, key: str, /, **values: object) -> str:
+        return say(self.language, f"later_{key}", **values)
+
+    def time(self, at: float) -> str:
+        return say_time(self.language, at, self.now, self.zone)
+
+    def status(self, view: View) -> str:
+        status = self.say(f"is_{view['outcome'] or view['state']}")
+        return f"{status} ({view['waiting_for']})" if view["waiting_for"] else status
+
+    def added(self, view: View) -> str:
+        left = say_duration(self.language, view["due"] - view["created"])
+        line = self.say(
+            f"added_{view['kind']}", id=view["id"], time=self.time(view["due"]), left=left
+        )
+        return f"{line} {self.say('needs_approval')}" if view["state"] == "approving" else line
+
+    def cancelled(self, view: View, *, just_now: bool) -> str:
+        key = "cancelled" if just_now else "already_closed"
+        return self.say(key, id=view["id"], status=self.status(view))
+
+    def listed(self, views: Sequence[View]) -> str:
+        pending = [self._brief(view) for view in views if view["outcome"] is None]
+        closed = [self._brief(view) for view in views if view["outcome"] is not None]
+        if len(pending) > MAX_LISTED:
+            pending[MAX_LISTED:] = [self.say("more", count=len(pending) - MAX_LISTED)]
+        blocks = [self.say("pending"), *pending] if pending else [self.say("none_pending")]
+        return "\n\n".join((*blocks, self.say("recently_closed"), *closed) if closed else blocks)
+
+    def shown(self, view: View) -> str:
+        lines = [self._heading(view), view["text"]]
+        for name in ("reason", "script", "cmd", "expect_exit", "exit_code"):
+            if view[name] is not None:
+                lines.append(self.say(name, **{name: view[name]}))
+        if view["output"]:
+            lines += [self.say("output_cut" if view["is_output_cut"] else "output"), view["output"]]
+        return "\n".join(lines).rstrip()
+
+    def _brief(self, view: View) -> str:
+        return f"{self._heading(view)}\n{gist(view['text'], 80)}"
+
+    def _heading(self, view: View) -> str:
+        parts = [view["id"], self.say(f"a_{view['kind']}"), self.time(view["due"])]
+        parts.append(self.status(view))
+        return " · ".join((*parts, self.say("by_agent")) if view["made_by"] == AGENT else parts)

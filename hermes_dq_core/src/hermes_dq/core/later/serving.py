@@ -1,0 +1,59 @@
+"""Joining reminders and claims to an engine."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from hermes_dq.core.engine.engine import Engine
+from hermes_dq.core.engine.runtime import Runtime
+from hermes_dq.core.later import cards, entries
+from hermes_dq.core.later.checking import Checker
+from hermes_dq.core.later.entries import Entry
+from hermes_dq.core.later.judging import Judge, Watcher
+from hermes_dq.core.later.steps import Step
+from hermes_dq.core.later.telling import Announcer, Reporter
+from hermes_dq.core.store import outbox
+from hermes_dq.core.store.database import Transaction
+from hermes_dq.core.store.outbox import Effect
+
+
+def attach(
+    engine: Engine, *, redact: Callable[[str], str], flags_injection: Callable[[str], bool]
+) -> None:
+    rt = engine.runtime
+    rt.presenters[entries.REMINDER_CARD] = cards.present_reminder
+    engine.handlers.update(
+        {
+            entries.REMINDER_CARD: _Follower(rt),
+            entries.APPROVAL_CARD: _Follower(rt),
+            entries.PLACE: _Placer(rt),
+            entries.CHECK: Checker(rt, redact, flags_injection),
+            entries.JUDGE: Judge(rt),
+            entries.WATCH: Watcher(rt),
+            entries.ANNOUNCE: Announcer(rt),
+            entries.REPORT: Reporter(rt),
+        }
+    )
+
+
+class _Follower:
+    """Acts on a closed card. That takes one transaction, so it is never claimed."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._rt = runtime
+
+    def recover(self, tx: Transaction, effect: Effect) -> None:
+        outbox.release(tx, effect)
+
+    async def perform(self, effect: Effect) -> None:
+        await self._rt.db.write(lambda tx: cards.follow(tx, effect))
+
+
+class _Placer(Step):
+    """Finds the home channel at once, so that `/later list` there shows the entry."""
+
+    states = (entries.APPROVING, entries.SCHEDULED)
+
+    async def take(self, effect: Effect, entry: Entry) -> None:
+        await self.place(effect, entry)
+        await self.rt.finish(effect)

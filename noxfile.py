@@ -2,12 +2,14 @@
 
 import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
 import nox
 
 nox.options.default_venv_backend = "uv"
+nox.options.error_on_missing_interpreters = True
 nox.options.sessions = ["tests"]
 
 ROOT = Path(__file__).parent
@@ -24,7 +26,12 @@ def older_python() -> str | None:
     """Hermes 0.19 runs on Python 3.11 to 3.13. On a newer one, find or download one of those."""
     if sys.version_info < (3, 14):
         return None
-    return next((v for v in ("3.13", "3.12", "3.11") if shutil.which(f"python{v}")), "3.13")
+    for version in ("3.13", "3.12", "3.11"):
+        # A version manager leaves commands on the path that only say they are not installed.
+        python = shutil.which(f"python{version}")
+        if python and subprocess.run([python, "--version"], capture_output=True).returncode == 0:
+            return version
+    return "3.13"
 
 
 task = nox.session(python=older_python())

@@ -64,7 +64,7 @@ def await_answer(
     if question["outcome"] != "answered":
         code, remark = _UNANSWERED[question["outcome"]]
         if code == exits.UNDELIVERED and question.get("reason"):
-            from .reasons import explain
+            from hermes_dq.core.questions.reasons import explain
 
             remark = " ".join([remark, *explain(question["reason"])])
         console.note(remark)

@@ -14,8 +14,8 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
-from hermes_dq.core.cli.reasons import explain, explain_doubt
 from hermes_dq.core.desk import MAX_LIMIT, Desk
+from hermes_dq.core.questions.reasons import HELD_ON_PURPOSE, explain, explain_doubt
 from hermes_dq.core.store import schema
 
 from .finding import Finding
@@ -24,7 +24,6 @@ from .installation import Status
 _PATIENCE_S = 120
 _RECENT_S = 86400
 _SHOWN_CODES = 20
-_HELD_ON_PURPOSE = ("scheduled", "quiet_hours")
 
 
 def check_store(desk: Desk, status: Status) -> Iterator[Finding]:
@@ -96,7 +95,7 @@ def _of_open(question: Mapping[str, Any], now: float, *, is_served: bool) -> Fin
     reason = question["reason"]
     if question["state"] == "unknown":
         return Finding("fail", *explain_doubt())
-    if reason in _HELD_ON_PURPOSE:
+    if reason in HELD_ON_PURPOSE:
         return None
     if reason:
         return Finding("note" if reason == "rate_limited" else "fail", *explain(reason))

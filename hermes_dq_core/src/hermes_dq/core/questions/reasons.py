@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+HELD_ON_PURPOSE = ("scheduled", "quiet_hours")
+
 _RETRIED = "It is tried again by itself."
 _PICK_A_CHAT = "`hermes-dq setup` lists the chats that Hermes knows."
 _LOOK = "Look in the chat. If the card is there it can be answered; if not, cancel and ask again."
@@ -83,6 +85,7 @@ _REASONS = {
     ),
     "controls_refused": ("The platform refused the buttons.", "Numbered text goes out instead."),
     "rate_limited": ("The platform is limiting the bot's rate.", _RETRIED),
+    "scheduled": ("It is not due yet.", "It goes out by itself."),
     "quiet_hours": ("Quiet hours hold it.", "--urgent ignores them."),
     "not_sent_in_time": (
         "No gateway sent it before it expired.",

@@ -1,7 +1,8 @@
 """Connections and transactions.
 
 What must stay true: a write is on disk when its `with` block ends; its clock is read after the
-write lock is held; and a file that we cannot use is left exactly as it is.
+write lock is held; a file that we cannot use is left exactly as it is; and nothing is written to
+a file that is no longer the store.
 """
 
 from __future__ import annotations
@@ -23,14 +24,17 @@ FILE_NAME = "questions.sqlite3"
 BUSY_TIMEOUT_S = 30
 MAX_IDLE_CONNECTIONS = 4
 
+_RESTORE = (
+    f"Stop the gateway and move {FILE_NAME}* away. Then put a backup in its place, or start afresh."
+)
 _HINTS = {
     "SQLITE_FULL": "Free some disk space and try again.",
     "SQLITE_IOERR": "Check the disk, and that it is not full.",
     "SQLITE_READONLY": "Make the profile's deferred-questions folder writable for this user.",
     "SQLITE_CANTOPEN": "Make the profile's deferred-questions folder writable for this user.",
     "SQLITE_BUSY": "Another program has held the database for 30 seconds; close it.",
-    "SQLITE_CORRUPT": f"Restore {FILE_NAME} from a backup, or move it away to start afresh.",
-    "SQLITE_NOTADB": f"Restore {FILE_NAME} from a backup, or move it away to start afresh.",
+    "SQLITE_CORRUPT": _RESTORE,
+    "SQLITE_NOTADB": _RESTORE,
 }
 
 
@@ -40,6 +44,11 @@ def _failure(error: sqlite3.Error | OSError) -> StoreError:
         return StoreError(f"the store failed: {error.strerror}", hint=hint)
     code = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
     return StoreError(f"the store failed: {error}", hint=_HINTS.get(code))
+
+
+class _Connection(sqlite3.Connection):
+    opened: os.stat_result
+    """The file that it has open, whatever has become of that file's name."""
 
 
 class Transaction:
@@ -83,7 +92,7 @@ class Store:
         self.clock = clock
         self.is_served = is_served
         self._adopt = adopt
-        self._idle: dict[int, list[sqlite3.Connection]] = {}
+        self._idle: dict[int, list[_Connection]] = {}
         """By process id: a forked child must not use its parent's."""
 
     @contextmanager
@@ -113,11 +122,15 @@ class Store:
         idle = self._idle.setdefault(os.getpid(), [])
         connection, reusable = None, False
         try:
-            try:
-                connection = idle.pop()
-            except IndexError:
-                connection = self._connect()
-            connection.execute(begin)
+            while connection is None:
+                try:
+                    connection, is_new = idle.pop(), False
+                except IndexError:
+                    connection, is_new = self._connect(), True
+                connection.execute(begin)
+                if not (is_new or self._is_current(connection)):
+                    connection.close()
+                    connection = None
             try:
                 yield Transaction(connection, self)
             except BaseException as error:
@@ -134,19 +147,30 @@ class Store:
             elif connection:
                 connection.close()
 
-    def _connect(self) -> sqlite3.Connection:
+    def _is_current(self, connection: _Connection) -> bool:
+        """SQLite would go on committing to a file that has been deleted, replaced or migrated."""
+        try:
+            is_same_file = os.path.samestat(connection.opened, self.path.stat())
+        except FileNotFoundError:
+            return False
+        return is_same_file and schema.version_of(connection) == schema.latest_version()
+
+    def _connect(self) -> _Connection:
         if sys.platform == "win32" or not self.path.exists():
             with self._schema_lock():
                 if not self.path.exists():
                     schema.create(self.path, self._migrate)
+        opened = self.path.stat()
         connection = sqlite3.connect(
             f"{self.path.absolute().as_uri()}?mode=rw",
             uri=True,
             timeout=BUSY_TIMEOUT_S,
             isolation_level=None,
             check_same_thread=False,
+            factory=_Connection,
         )
         try:
+            connection.opened = opened
             connection.row_factory = sqlite3.Row
             for pragma in ("synchronous = FULL", "fullfsync = ON", "foreign_keys = ON"):
                 connection.execute(f"PRAGMA {pragma}")

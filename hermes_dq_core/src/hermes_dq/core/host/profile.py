@@ -6,6 +6,7 @@ import asyncio
 import contextvars
 import inspect
 import logging
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from importlib.metadata import entry_points
@@ -151,7 +152,7 @@ class Profile:
         }
         self._resuming[question_id] = True
         try:
-            await self._generation.admit(adapter, source, text, metadata)
+            await self._generation.admit(adapter, source, _without_references(text), metadata)
         finally:
             admitted = self._resuming.pop(question_id)
         if not admitted:
@@ -210,6 +211,14 @@ class Profile:
             if chat_id := _home_channel_variable(name):
                 return Sighting(Route(name, chat_id))
         return None
+
+
+def _without_references(text: str) -> str:
+    """Hermes puts the file or page behind `@file:PATH`, `@url:URL` and their kin into a turn.
+
+    People's words reach a turn only inside JSON strings, where the escape means the same.
+    """
+    return re.sub(r"(?<![\w/])@(?=[A-Za-z][\w-]*:|diff|staged)", r"\\u0040", text)
 
 
 def _is_private_topic(route: Route) -> bool:

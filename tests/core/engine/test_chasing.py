@@ -1,7 +1,10 @@
 """Deadlines, defaults, schedules, nudges, quiet hours and escalation."""
 
+from unittest.mock import Mock
+
 import pytest
 
+from hermes_dq.core import StoreError
 from hermes_dq.core.driver import Refused
 from tests.core.engine.world import NOON, Crash, Fault
 
@@ -39,6 +42,19 @@ class TestDefault:
         world.host.offline.add("matrix")
         world.advance(HOUR)
         assert world.get(asked)["outcome"] == "expired"
+
+    def test_not_when_the_store_could_not_have_saved_an_answer(self, world, monkeypatch):
+        asked = world.ask(default="Deploy", expires_in="1h")
+        with monkeypatch.context() as patch, pytest.raises(StoreError):
+            patch.setattr(world.engine.desk.store, "write", Mock(side_effect=StoreError("full")))
+            assert "could not be saved" in world.press(world.card(asked), "Hold")
+            world.advance(HOUR)
+        world.advance(1)
+        assert world.get(asked)["outcome"] == "expired"
+
+        later = world.ask(default="Deploy", expires_in="1h")
+        world.advance(HOUR)
+        assert world.get(later)["outcome"] == "defaulted"
 
     def test_not_where_nobody_can_reply(self, world):
         asked = world.ask(default="Hold", expires_in="1h", platform="ntfy")

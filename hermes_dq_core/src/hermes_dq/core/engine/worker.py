@@ -19,6 +19,7 @@ from hermes_dq.core.engine import watched
 from hermes_dq.core.engine.pacing import MAX_TURN_WAIT_S
 from hermes_dq.core.engine.preferences import Preferences
 from hermes_dq.core.engine.runtime import Handler, Runtime
+from hermes_dq.core.questions.errors import StoreError
 from hermes_dq.core.store import closing, delivery, outbox
 from hermes_dq.core.store.database import Transaction
 from hermes_dq.core.store.outbox import Effect
@@ -73,6 +74,7 @@ class Worker:
         self._woken = asyncio.Event()
         self._running: dict[str, set[str]] = defaultdict(set)
         self._listening: set[str] = set()
+        self._store_failed = False
         self._preferences_at = self._pruned_at = -math.inf
         self.driverless: set[str] = set()
         """Platforms that have an adapter, but nothing installed to drive it."""
@@ -108,6 +110,17 @@ class Worker:
 
     async def step(self) -> float:
         """Start what is due, and say how long to sleep."""
+        try:
+            if self._store_failed:
+                # No answer could be saved meanwhile, so that silence must not bring a default.
+                await self._rt.db.write(lambda tx: outbox.set_listeners(tx, ()))
+                self._listening, self._store_failed = set(), False
+            return await self._step()
+        except StoreError:
+            self._store_failed = True
+            raise
+
+    async def _step(self) -> float:
         rt = self._rt
         await self.refresh_preferences()
         online = {platform for platform in rt.links if rt.host.is_online(platform)}

@@ -9,6 +9,7 @@ import pytest
 
 from hermes_dq.core import __version__
 from hermes_dq.core.desk import Desk
+from hermes_dq.core.waits import ledger
 from tests.core.engine.world import World
 from tests.core.formats.write import FIXTURES, HOME
 
@@ -59,6 +60,11 @@ def test_every_key_is_still_taken(written):
         repeat = written.desk.ask(given)
         assert repeat.get("tombstone") or repeat["id"] == written.by_key[key]["id"]
     assert len(list(written.desk.list(limit=None))) == len(written.get)
+
+
+def test_the_ledger_of_waits_is_kept(written):
+    outcomes = {wait.outcome for wait in ledger.since(written.desk, 0)}
+    assert outcomes == {"answered", "timed_out", "withdrawn", "undelivered"}
 
 
 def test_it_ends_up_with_the_schema_of_a_new_store(written, tmp_path):

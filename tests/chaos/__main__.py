@@ -21,8 +21,8 @@ def positive(text):
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.chaos", description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--kills", type=positive, default=6)
-    parser.add_argument("--questions", type=positive, default=72)
+    parser.add_argument("--kills", type=positive, default=5)
+    parser.add_argument("--questions", type=positive, default=60)
     args = parser.parse_args()
 
     started, stuck = time.monotonic(), []

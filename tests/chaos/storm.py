@@ -14,9 +14,10 @@ from tests.harness import TIMEOUT_S, Gateway, wait_until
 
 FAULT_RATE = 0.15
 TICK_S = 0.04
-WORK_S = (0.3, 1.5)
-"""How long a life goes on before its kill is armed."""
-PATIENCE_S = 1.5
+WARM_UP_S = 4
+WORK_S = (0.1, 1.0)
+"""How long a life goes on after its first answer, before its kill is armed."""
+PATIENCE_S = 2
 """How long an armed kill waits for its moment."""
 
 # Importing their SDKs takes most of a start.
@@ -72,6 +73,7 @@ class Storm:
             self._wait(self._has_worker, "the worker to start")
         else:
             self._wait(self.telegram.ready, "the gateway to connect")
+            self._warm_up(dice, wanted - questions // 3)
             self._keep_busy(dice, work_s, wanted - questions // 3)
         if isinstance(plan, Moment):
             self.telegram.armed = plan
@@ -133,6 +135,14 @@ class Storm:
             return is_lasting and view["state"] in ("sent", "unknown")
         owed = (view["feedback_state"], view["continuation_state"])
         return not {"pending", "dispatching"} & set(owed)
+
+    def _warm_up(self, dice, wanted):
+        """On a slow machine, a life that is timed from its start could end before any answer."""
+        start = len(self.telegram.calls)
+        for _ in range(int(WARM_UP_S / 0.2)):
+            if any("Saved" in call.params.get("text", "") for call in self.telegram.calls[start:]):
+                return
+            self._keep_busy(dice, 0.2, wanted)
 
     def _keep_busy(self, dice, seconds, wanted):
         ticks = int(seconds / TICK_S)

@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import time
+from contextlib import closing
 
 import pytest
 
@@ -47,7 +48,9 @@ def add(gateway, chat, text, *flags):
 
 
 def show(gateway, entry):
-    return Agenda(Desk(gateway.home)).show(entry)
+    desk = Desk(gateway.home)
+    with closing(desk.store):
+        return Agenda(desk).show(entry)
 
 
 def verdict(chat, entry):
@@ -150,7 +153,8 @@ def test_hostile_evidence_costs_neither_memory_nor_a_key(gateway, model, chat):
     shown = later(chat, f"show {leaky}")
     assert "\ufffd\ufffd" in shown
     assert "TELEGRAM" not in shown
-    stored = b"".join(p.read_bytes() for p in Desk(gateway.home).store.folder.glob("*.sqlite3*"))
+    # In another process: closing these files here would drop this one's SQLite locks.
+    stored = subprocess.check_output(["cat", *Desk(gateway.home).store.folder.glob("*.sqlite3*")])
     assert secret[:12] not in shown + gateway.log() + stored.decode(errors="ignore")
     assert not model.saw(text)
 
@@ -168,6 +172,29 @@ def test_the_agent_judges_even_with_the_tool_off(gateway, model, chat, switch_of
     converse(model, chat)
     assert not chat.sent("VERDICT") + chat.sent("SILENT")
     assert not model.saw("not for the model")
+
+
+@pytest.fixture
+def streaming(gateway):
+    gateway.configure(config={"display": {"platforms": {"telegram": {"streaming": True}}}})
+    yield
+    gateway.configure(config={"display": {"platforms": {"telegram": {"streaming": False}}}})
+
+
+@pytest.mark.usefixtures("streaming")
+def test_silence_leaves_no_marker_in_a_chat_that_streams(model, chat):
+    def call(request):
+        ticket = re.search(r'ticket "(\w+)"', request.prompt)[1]
+        return {"action": "verdict", "ticket": ticket, "verdict": "held", "reason": "by the tool"}
+
+    first, second = unique("the cache is warm"), unique("the cache is cold")
+    model.when(first).call("later", call).reply("[SILENT]")
+    model.when(second).reply(judged("broken: by the line\n[SILENT]"))
+    assert f"held: {first}\nby the tool" in verdict(chat, id_in(later(chat, f"check 1s {first}")))
+    entry = id_in(later(chat, f"check 1s {second}"))
+    assert "by the line" in verdict(chat, entry)
+    chat.wait_for(f"Checked {entry}.")
+    assert all(message.deleted for message in chat.sent("VERDICT") + chat.sent("SILENT"))
 
 
 def test_a_turn_without_a_verdict_is_indeterminate(telegram, model):

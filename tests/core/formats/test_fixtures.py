@@ -9,6 +9,7 @@ import pytest
 
 from hermes_dq.core import __version__
 from hermes_dq.core.desk import Desk
+from hermes_dq.core.later.agenda import Agenda
 from hermes_dq.core.waits import ledger
 from tests.core.engine.world import World
 from tests.core.formats.write import FIXTURES, HOME
@@ -60,6 +61,11 @@ def test_every_key_is_still_taken(written):
         repeat = written.desk.ask(given)
         assert repeat.get("tombstone") or repeat["id"] == written.by_key[key]["id"]
     assert len(list(written.desk.list(limit=None))) == len(written.get)
+
+
+def test_reminders_and_claims_are_kept(written):
+    rows = [(row["text"], row["state"]) for row in Agenda(written.desk).list()]
+    assert rows == [("reminder", "scheduled"), ("claim", "scheduled"), ("gone", "closed")]
 
 
 def test_the_ledger_of_waits_is_kept(written):

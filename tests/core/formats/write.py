@@ -11,6 +11,7 @@ from pathlib import Path
 
 from hermes_dq.core import __version__
 from hermes_dq.core import driver as d
+from hermes_dq.core.later.agenda import Agenda, Wish
 from hermes_dq.core.questions.origin import Origin
 from hermes_dq.core.store import schema
 from tests.core.engine.world import NOON, Crash, Fault, World
@@ -67,6 +68,11 @@ def fill(world):
         world.chats.send_faults.append(Fault(d.TransportError("timeout"), posted=True))
         ask(key, expires_in=lifetime_s)
     world.advance(61)
+
+    agenda = Agenda(world.desk, Origin(d.Route("signal", "planner", "dm"), "planner"))
+    agenda.add(Wish(when="1d", text="reminder"), made_by="operator")
+    agenda.add(Wish(when="2d", text="claim", claim=True), made_by="operator")
+    agenda.cancel(agenda.add(Wish(when="3d", text="gone", claim=True), made_by="operator")["id"])
 
     world.host.busy = True
     origin = Origin(d.Route("signal", "asker", "dm"), "asker")

@@ -3,7 +3,7 @@
 import re
 import subprocess
 
-from hermes_dq.core.later import command, entries, verdicts
+from hermes_dq.core.later import command, entries, tool, verdicts
 from hermes_dq.core.later.agenda import Agenda, Wish
 from hermes_dq.core.later.judging import record_verdict
 from hermes_dq.core.later.serving import attach
@@ -71,7 +71,9 @@ class LaterWorld(World):
         return re.search(r"VERDICT (\w+)", self.host.resumed[-1][2])[1]
 
     def reply(self, text):
-        with self.desk.write() as tx:
-            is_ours = record_verdict(tx, verdicts.read(text))
+        entry = record_verdict(self.desk, verdicts.read(text), redact)
         self.settle()
-        return is_ours
+        return entry is not None
+
+    def tool(self, args):
+        return tool.run(self.agenda(), args, redact)

@@ -165,9 +165,9 @@ def test_a_claim_from_the_terminal_is_judged_in_the_home_channel(world):
 @pytest.mark.parametrize(
     ("reply", "read"),
     [
-        ("VERDICT 0123456789ab held: fine", ("held", "fine", "[SILENT]")),
-        ("**VERDICT 0123456789AB Broken:** 97%\n\n[SILENT]", ("broken", "97%", "[SILENT]")),
-        ("```\nVERDICT 0123456789ab held - ok [SILENT]\n```", ("held", "ok", "[SILENT]")),
+        ("VERDICT 0123456789ab held: fine", ("held", "fine", "")),
+        ("**VERDICT 0123456789AB Broken:** 97%\n\n[SILENT]", ("broken", "97%", "")),
+        ("```\nVERDICT 0123456789ab held - ok [SILENT]\n```", ("held", "ok", "")),
         (
             "Hm.\nVERDICT 0123456789ab indeterminate\nAsk Bo.",
             ("indeterminate", "", "Hm.\n\nAsk Bo."),
@@ -178,7 +178,8 @@ def test_a_claim_from_the_terminal_is_judged_in_the_home_channel(world):
     ],
 )
 def test_reading_a_verdict(reply, read):
-    assert verdicts.read(reply) == (read and ("0123456789ab", *read))
+    verdict = verdicts.read(reply)
+    assert (verdict and (*verdict, verdicts.rest_of(reply))) == (read and ("0123456789ab", *read))
 
 
 def test_nothing_runs_for_a_flagged_claim_or_a_failing_scanner(world):

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from hermes_dq.core.later import SKILL, tool
+from hermes_dq.core.later import SKILL
 from hermes_dq.core.questions.errors import InvalidInput, NotFound
 from tests.core.cli import conftest as terminal
 from tests.core.later.rig import BOB, write_script
@@ -71,28 +71,42 @@ def test_bad_input_exits_2_and_names_the_flag(dq, words, field):
 def test_the_skills_examples_work(world):
     world.script("", "disk.sh")
     examples = re.findall(r"```json\n(.*?)```", SKILL.read_text(), re.DOTALL)
-    added = [tool.run(world.agenda(), json.loads(example)).result for example in examples]
+    added = [world.tool(json.loads(example)).result for example in examples]
     assert [(a["kind"], a["made_by"]) for a in added] == [("reminder", "agent"), ("claim", "agent")]
 
 
 def test_the_tool_ignores_empty_arguments_and_refuses_unknown_ones(world):
     empty = {"claim": False, "script": "", "cmd": None, "timeout_s": 0, "expect_exit": 0, "id": ""}
     args = {"action": "add", "when": "1h", "text": "call", **empty}
-    assert tool.run(world.agenda(), args).result["due"] == "Fri 15 Jan, 13:00 UTC"
+    assert world.tool(args).result["due"] == "Fri 15 Jan, 13:00 UTC"
     for wrong in ({"made_by": "operator"}, {"action": ["add"]}, {"when": 60}):
         with pytest.raises(InvalidInput):
-            tool.run(world.agenda(), args | wrong)
-    assert len(tool.run(world.agenda(), {"action": "list"})) == 1
+            world.tool(args | wrong)
+    assert len(world.tool({"action": "list"})) == 1
 
 
 @pytest.mark.parametrize("action", ["show", "cancel"])
 def test_the_tool_does_not_find_another_chats_id(world, action):
     with pytest.raises(NotFound):
-        tool.run(world.agenda(), {"action": action, "id": world.add(caller=BOB)})
+        world.tool({"action": action, "id": world.add(caller=BOB)})
 
 
 def test_the_tool_shows_no_path_of_the_profile(world):
     entry = world.add(script=world.script("pwd"), expect_exit=0)
     world.advance(3600)
-    shown = tool.run(world.agenda(), {"action": "show", "id": entry}).result
+    shown = world.tool({"action": "show", "id": entry}).result
     assert shown["output"] == "HERMES_HOME/scripts\n"
+
+
+def test_a_verdict_needs_its_ticket_and_is_one_line_without_secrets(world):
+    entry = world.add(claim=True)
+    world.advance(3600)
+    reason = f"it\nprinted KEY{'7' * 30}"
+    args = {"action": "verdict", "ticket": world.ticket(), "verdict": "held", "reason": reason}
+    for field, wrong in (("ticket", entry), ("verdict", "true"), ("reason", "")):
+        with pytest.raises(InvalidInput) as refusal:
+            world.tool(args | {field: wrong})
+        assert refusal.value.field == field
+    assert world.tool(args).result == {"id": entry, "outcome": "held"}
+    assert world.tool(args | {"verdict": "broken"}).result["outcome"] == "held"
+    assert world.show(entry)["reason"] == "it printed ***"

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 from hermes_dq.core.later import verdicts
 from hermes_dq.core.later.schema import SCHEMA
+from hermes_dq.core.questions.errors import Error
 
 if TYPE_CHECKING:
     from hermes_dq.core.desk import Desk
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from hermes_dq.core.engine.ports import Host
     from hermes_dq.core.host import Call, Extensions
     from hermes_dq.core.later.agenda import Agenda
+    from hermes_dq.core.settings import Settings
 
 SKILL = Path(__file__).parent / "SKILL.md"
 
@@ -65,18 +67,32 @@ async def _run_command(arguments: str, call: Call) -> str:
 
 
 def _run_tool(args: Mapping[str, Any], call: Call) -> object:
+    from hermes_dq.core.host import redact
     from hermes_dq.core.later import tool
 
-    return tool.run(_agenda(call), args)
+    return tool.run(_agenda(call), args, redact)
 
 
-def _take_verdict(extensions: Extensions, response_text: str = "", **_: object) -> str | None:
+def _take_verdict(
+    extensions: Extensions, response_text: str = "", platform: str = "", **_: object
+) -> str | None:
     """Record the verdict in a reply, and return what is left of the reply for the chat."""
-    if (reply := verdicts.read(response_text)) is None:
+    if (verdict := verdicts.read(response_text)) is None:
         return None
     from hermes_dq.core.host import redact
     from hermes_dq.core.later.judging import record_verdict
 
-    with _desk(extensions.home(), extensions.engine()).write() as tx:
-        is_ours = record_verdict(tx, reply._replace(reason=redact(reply.reason)))
-    return reply.rest if is_ours else None
+    desk = _desk(extensions.home(), extensions.engine())
+    if (entry := record_verdict(desk, verdict, redact)) is None:
+        return None
+    # A reply that was streamed is in the chat already, and can only be written over.
+    nothing = entry.say("checked") if _streams(desk.settings, platform) else verdicts.SILENT
+    return verdicts.rest_of(response_text) or nothing
+
+
+def _streams(settings: Settings, platform: str) -> bool:
+    try:
+        own = settings.config("display", "platforms", platform, "streaming")
+        return (settings.config("streaming", "enabled") if own is None else own) is True
+    except Error:
+        return False

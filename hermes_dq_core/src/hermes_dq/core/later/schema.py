@@ -45,9 +45,12 @@ SCHEMA: dict[str, Any] = {
     "parameters": {
         "type": "object",
         "properties": {
-            "action": {"type": "string", "enum": ["add", "list", "show", "cancel"]},
+            "action": {"type": "string", "enum": ["add", "list", "show", "cancel", "verdict"]},
             **ADD_FIELDS,
             "id": {"type": "string", "description": "For show and cancel, like L4821."},
+            "ticket": {"type": "string", "description": "For verdict: given when you must judge."},
+            "verdict": {"type": "string", "enum": ["held", "broken", "indeterminate"]},
+            "reason": {"type": "string", "description": "For verdict: one line."},
         },
         "required": ["action"],
         "additionalProperties": False,

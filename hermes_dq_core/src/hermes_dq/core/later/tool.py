@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from hermes_dq.core.host import Noted
-from hermes_dq.core.later import entries, phrases
+from hermes_dq.core.later import entries, phrases, verdicts
 from hermes_dq.core.later.agenda import Agenda, View, Wish
+from hermes_dq.core.later.judging import record_verdict
 from hermes_dq.core.later.schema import ADD_FIELDS, SCHEMA
 from hermes_dq.core.questions import checks
 from hermes_dq.core.questions.errors import InvalidInput
@@ -18,7 +19,7 @@ _ARGUMENTS = SCHEMA["parameters"]["properties"]
 _LISTED = ("id", "kind", "state", "outcome", "made_by")
 
 
-def run(agenda: Agenda, args: Mapping[str, Any]) -> object:
+def run(agenda: Agenda, args: Mapping[str, Any], redact: Callable[[str], str]) -> object:
     checks.refuse_unknown(args, _ARGUMENTS)
     action, narrator = args.get("action"), agenda.narrator()
     if action == "add":
@@ -34,6 +35,12 @@ def run(agenda: Agenda, args: Mapping[str, Any]) -> object:
         return Noted(_in_full(agenda, agenda.show(args.get("id"))), note)
     if action == "cancel":
         return {"cancelled": agenda.cancel(args.get("id"))[0]}
+    if action == "verdict":
+        if (entry := record_verdict(agenda.desk, _verdict(args), redact)) is None:
+            hint = "Copy it from the message that asked you to judge."
+            raise InvalidInput("no claim has this ticket", field="ticket", hint=hint)
+        note = f"It is closed. Reply {verdicts.SILENT}, unless the person needs more."
+        return Noted({"id": entry.id, "outcome": entry.outcome}, note)
     hint = checks.suggest(action, _ARGUMENTS["action"]["enum"])
     raise InvalidInput("unknown action", field="action", hint=hint)
 
@@ -46,6 +53,14 @@ def _wish(args: Mapping[str, Any]) -> Wish:
     if said.get("expect_exit") == 0 and not said.keys() & {"script", "cmd"}:
         del said["expect_exit"]
     return Wish(**said)
+
+
+def _verdict(args: Mapping[str, Any]) -> verdicts.Verdict:
+    outcome, known = args.get("verdict"), _ARGUMENTS["verdict"]["enum"]
+    if outcome not in known:
+        raise InvalidInput("unknown verdict", field="verdict", hint=checks.suggest(outcome, known))
+    ticket = checks.identifier(args.get("ticket"), "ticket")
+    return verdicts.Verdict(ticket, str(outcome), checks.text(args.get("reason"), "reason", 4000))
 
 
 def _in_full(agenda: Agenda, view: View) -> View:

@@ -1,8 +1,7 @@
-"""The line in which the agent gives its verdict.
+"""The agent's verdict, and the line of its reply that gives one when it lacks the tool.
 
-It is part of the reply and not a tool call, so that it works while the tool is off or hidden. It
-names a ticket that is drawn after the evidence has run: nothing that the evidence prints, and no
-other turn, can pass for a verdict.
+Either way it names a ticket that is drawn after the evidence has run, so neither the evidence
+nor another turn can forge one.
 """
 
 from __future__ import annotations
@@ -20,12 +19,10 @@ _LINE = (
 )
 
 
-class Reply(NamedTuple):
+class Verdict(NamedTuple):
     ticket: str
-    verdict: str
+    outcome: str
     reason: str
-    rest: str
-    """The reply without the line; `SILENT` if that leaves nothing to say."""
 
 
 def new_ticket() -> str:
@@ -36,12 +33,16 @@ def form(ticket: str) -> str:
     return f"VERDICT {ticket} held|broken|indeterminate: one line of reason"
 
 
-def read(text: str) -> Reply | None:
-    """The last verdict in `text`, if there is one."""
-    if not (found := re.findall(_LINE, text)):
+def read(reply: str) -> Verdict | None:
+    """The last verdict in a reply, if there is one."""
+    if not (found := re.findall(_LINE, reply)):
         return None
-    ticket, verdict, reason = found[-1]
-    rest = re.sub(_LINE, "", text).strip()
-    has_more = SILENT not in text and re.search(r"\w", rest)
+    ticket, outcome, reason = found[-1]
     reason = reason.replace(SILENT, "").strip().removesuffix("**")
-    return Reply(ticket.lower(), verdict.lower(), reason, rest if has_more else SILENT)
+    return Verdict(ticket.lower(), outcome.lower(), reason)
+
+
+def rest_of(reply: str) -> str:
+    """What a reply has to say besides its verdict."""
+    rest = re.sub(_LINE, "", reply).strip()
+    return rest if SILENT not in reply and re.search(r"\w", rest) else ""

@@ -107,6 +107,7 @@ MESSAGES = {
     },
     "later_allow_button": {"en": "Allow", "ru": "Разрешить"},
     "later_refuse_button": {"en": "Refuse", "ru": "Отказать"},
+    "later_checked": {"en": "Checked {id}.", "ru": "Проверка {id} закончена."},
     "later_verdict": {
         "en": "Claim {id}, {verdict}: {text}\n{reason}",
         "ru": "Проверка {id}, {verdict}: {text}\n{reason}",

@@ -1,0 +1,69 @@
+"""Fills a store through the product's own transactions, on a clock that can be set back."""
+
+import time
+
+from hermes_dq.core.desk import Desk
+from hermes_dq.core.later.agenda import Agenda, Wish
+from hermes_dq.core.questions.states import Step
+from hermes_dq.core.questions.validation import validate
+from hermes_dq.core.questions.waiting import Wait
+from hermes_dq.core.store import answers, delivery, intake, records
+from hermes_dq.core.waits import ledger
+
+HOUR, DAY = 3600, 86400
+
+
+class Stock:
+    def __init__(self, home):
+        self.ago_s = 0
+        self.desk = Desk(home, lambda: time.time() - self.ago_s)
+
+    def ask(self, question, *options, **fields):
+        return self.desk.ask(_fields(question, options, fields))["id"]
+
+    def ask_many(self, count, **fields):
+        """In one transaction, for speed."""
+        given = self.desk.complete(validate(_fields("?", (), fields), short=True), short=True)
+        with self.desk.store.write() as tx:
+            schedule = self.desk.plan(given, tx.now, short=True)
+            for n in range(1, count + 1):
+                intake.create(tx, {**given, "question": f"Approve invoice {n}?"}, schedule)
+
+    def deliver(self, ref, step=Step.CONFIRM, reason=None):
+        """Record how the sending of its first card went."""
+        with self.desk.write() as tx:
+            record = records.find(tx, ref)
+            card = record.cards[0]
+            delivery.move(tx, record, card, Step.CLAIM)
+            if step is Step.CONFIRM:
+                delivery.confirm(tx, record, card, None)
+            elif step is Step.REFUSE:
+                delivery.refuse(tx, record, card, reason)
+            elif step is not Step.CLAIM:
+                delivery.move(tx, record, card, step, reason)
+        return ref
+
+    def answer(self, ref, typed, user_id=None):
+        with self.desk.write() as tx:
+            card = records.find(tx, ref).cards[0]
+            person = (user_id or card.responders[0],)
+            attempt = answers.Attempt(
+                ref=ref, route=card.route, user_ids=person, message_id=None, argument=typed
+            )
+            verdict = answers.take(tx, attempt, str(self.desk.home), lambda route: route)
+        assert verdict.what in ("saved", "voted"), verdict.what
+        return ref
+
+    def later(self, when, text, **wish):
+        to = {"platform": "telegram", "chat_id": "48211", "user_id": "48211"}
+        return Agenda(self.desk).add(Wish(when=when, text=text, **wish), made_by="operator", to=to)
+
+    def waited(self, kind, seconds, days_ago=0):
+        ended = time.time() - days_ago * DAY
+        ledger.add(self.desk, [Wait(ended, "s1", "telegram", kind, "answered", seconds)])
+
+
+def _fields(question, options, fields):
+    person = {} if "responders" in fields else {"user_id": "48211"}
+    route = {"platform": "telegram", "chat_id": "48211", "chat_type": "dm", **person}
+    return {"question": question, "options": list(options or ("Yes", "No")), **route, **fields}

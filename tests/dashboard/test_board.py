@@ -1,0 +1,172 @@
+"""What the tab is told, straight from a store."""
+
+import random
+from contextlib import closing
+
+import pytest
+
+from hermes_dq.core.dashboard import paging
+from hermes_dq.core.dashboard.board import Board
+from hermes_dq.core.dashboard.paging import Filters
+from hermes_dq.core.questions.errors import InvalidInput, NotFound, StoreError
+from hermes_dq.core.questions.states import Step
+from tests.core.legacy.older import OlderHome
+from tests.dashboard.stock import DAY, HOUR, Stock
+
+
+@pytest.fixture
+def stock(tmp_path):
+    stock = Stock(tmp_path)
+    with closing(stock.desk.store):
+        yield stock
+
+
+def listing(stock, after=None, **filters):
+    return Board(stock.desk).questions(Filters(**filters), after)
+
+
+def ids(page):
+    return [question["id"] for question in page["questions"]]
+
+
+def every_page(stock, **filters):
+    pages = [listing(stock, **filters)]
+    while after := pages[-1]["next"]:
+        pages.append(listing(stock, after, **filters))
+    return pages
+
+
+def test_looking_at_a_profile_without_a_store_makes_none(stock, tmp_path):
+    board = Board(stock.desk)
+    assert board.questions(Filters())["questions"] == []
+    assert board.later()["entries"] == board.waits()["days"] == []
+    with pytest.raises(NotFound):
+        board.cancel("4821")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_the_older_plugins_store_is_left_as_it_is(tmp_path, monkeypatch):
+    OlderHome(tmp_path)
+    path = tmp_path / "deferred-questions" / "questions.sqlite3"
+    before = path.read_bytes()
+    monkeypatch.setenv("HERMES_HOME", str(tmp_path))
+    with Board.of(None) as board, pytest.raises(StoreError, match="older plugin"):
+        board.questions(Filters())
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("most_searched", [3, 25, 1000])
+def test_the_pages_of_any_filter_hold_each_match_once_and_in_order(
+    stock, monkeypatch, most_searched
+):
+    monkeypatch.setattr(paging, "PAGE_SIZE", 4)
+    monkeypatch.setattr(paging, "MAX_SEARCHED", most_searched)
+    dice, start = random.Random(8), stock.desk.store.clock()
+    for _ in range(50):
+        stock.desk.store.clock = lambda: start - dice.randrange(6)  # So that times tie.
+        platform = dice.choice(["telegram", "telegram", "irc"])
+        ref = stock.ask("Go?", platform=platform, **dice.choice([{}, {"tag": "a"}, {"tag": "b"}]))
+        if dice.random() < 0.8:
+            stock.deliver(ref)
+            dice.choice([str, stock.desk.cancel, lambda ref: stock.answer(ref, "1")])(ref)
+    with stock.desk.store.read() as tx:
+        rows = tx.connection.execute("SELECT * FROM questions JOIN cards ON question = seq")
+        stored = sorted(
+            rows,
+            key=lambda r: (1, -r["closed"], -r["seq"]) if r["closed"] else (0, r["created"], r[0]),
+        )
+    groups = {None: paging.STATES, "open": paging.OPEN_STATES, "stuck": ["queued"]}
+    for state in (None, *paging.STATE_FILTERS):
+        for platform, tag in [(p, t) for p in (None, "irc", "vk") for t in (None, "a")]:
+            pages = every_page(stock, state=state, platform=platform, tag=tag)
+            assert [ref for page in pages for ref in ids(page)] == [
+                row["id"]
+                for row in stored
+                if row["state"] in groups.get(state, [state])
+                and platform in (None, row["platform"])
+                and tag in (None, row["tag"])
+            ]
+            assert all(len(ids(page)) == 4 or page["searched_to"] for page in pages[:-1])
+    assert (pages[0]["platforms"], pages[0]["tags"]) == (["irc", "telegram"], ["a", "b"])
+
+
+def test_a_page_keeps_its_place_while_earlier_questions_close(stock):
+    stock.ask_many(60)
+    first, second, _ = every_page(stock, state="open")
+    stock.desk.cancel(ids(first)[-1])
+    stock.ask("Another?")
+    assert ids(listing(stock, first["next"], state="open")) == ids(second)
+
+
+@pytest.mark.parametrize("is_served", [True, False])
+def test_the_count_the_filter_and_the_rows_agree_on_what_is_stuck(stock, monkeypatch, is_served):
+    monkeypatch.setattr(Board, "_is_served", lambda _: is_served)
+    stock.deliver(stock.ask("Sent?"))
+    stock.ask("Tomorrow?", deliver_at="1d")
+    causes = {
+        stock.deliver(stock.ask("?"), Step.NOT_POSTED, "not_authorized"): "does not authorize",
+        stock.deliver(stock.ask("?"), Step.NOT_POSTED, "new_to_us"): "reports new_to_us",
+        stock.deliver(stock.ask("?"), Step.MAYBE_POSTED, "interrupted"): "may have been posted",
+    }
+    unsent = [stock.ask("Queued?"), stock.deliver(stock.ask("Sending?"), Step.CLAIM)]
+    causes.update(dict.fromkeys([] if is_served else unsent, "No gateway"))
+
+    everything = listing(stock)
+    troubles = {q["id"]: q["trouble"] for q in everything["questions"] if q["trouble"]}
+    assert [ref for ref in troubles if troubles[ref]["is_stuck"]] == list(causes)
+    assert all(cause in troubles[ref]["cause"] for ref, cause in causes.items())
+    assert ids(listing(stock, state="stuck")) == list(causes)
+    assert (everything["open"], everything["stuck"]) == (7, len(causes))
+
+
+def test_neither_a_voter_nor_a_later_escalation_is_waited_for(stock):
+    team = {"chat_id": "-100", "chat_type": "group", "responders": ["1", "2", "3"], "quorum": 2}
+    stock.answer(stock.deliver(stock.ask("Vote?", **team)), "Yes", "2")
+    boss = {"after": "1h", "platform": "irc", "chat_id": "boss", "user_id": "boss"}
+    escalated = stock.deliver(stock.ask("Go?", escalate=[boss]))
+    assert [q["awaited"] for q in listing(stock)["questions"]] == [["1", "3"], ["48211"]]
+    assert ids(listing(stock, platform="irc")) == [escalated]
+
+
+def test_an_overdue_question_is_not_shown_as_open(stock):
+    stock.ago_s = DAY + HOUR
+    stock.deliver(stock.ask("Yesterday?"))
+    stock.ago_s = 0
+    page = listing(stock)
+    assert (page["open"], page["questions"][0]["outcome"]) == (0, "expired")
+
+
+def test_a_reminders_card_is_not_a_question(stock):
+    reminder = stock.later("2h", "Stretch")
+    with stock.desk.store.read() as tx:
+        (card_id,) = tx.connection.execute("SELECT id FROM questions").fetchone()
+    board = Board(stock.desk)
+    assert [entry["id"] for entry in board.later()["entries"]] == [reminder["id"]]
+    assert ids(listing(stock)) == []
+    with pytest.raises(NotFound):
+        board.cancel(card_id)
+
+
+@pytest.mark.parametrize("after", ["2", "open:nan:1", "closed:1.0:" + "9" * 30])
+def test_a_made_up_page_is_refused(stock, after):
+    with pytest.raises(InvalidInput, match="no such page"):
+        listing(stock, after)
+
+
+def test_no_page_reads_every_closed_question(stock, monkeypatch):
+    """Counted in SQLite's own steps: with four times the rows, no filter takes more."""
+    monkeypatch.setattr(paging, "MAX_SEARCHED", 50)
+
+    def steps_after_adding(count):
+        stock.ago_s = 2 * DAY
+        stock.ask_many(count, tag="common")
+        stock.ago_s = 0
+        stock.desk.expire_overdue()
+        steps = []
+        with stock.desk.store.read() as tx:  # The next reader is given the same connection.
+            tx.connection.set_progress_handler(lambda: steps.append(1), 10)
+        for filters in ({}, {"tag": "common"}, {"platform": "vk"}, {"state": "answered"}):
+            listing(stock, **filters)
+        return len(steps)
+
+    assert 0 < steps_after_adding(200) * 1.1 > steps_after_adding(600)

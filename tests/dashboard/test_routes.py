@@ -1,0 +1,98 @@
+"""The tab's routes on the real `hermes dashboard`, of either generation."""
+
+import json
+import re
+import runpy
+
+import pytest
+
+from tests.dashboard.rig import ROUTES, Dashboard
+from tests.dashboard.stock import Stock
+from tests.harness import CHECKOUT, PLUGIN_ID, Gateway
+
+
+@pytest.fixture(scope="module")
+def hermes():
+    with Gateway(start=False) as gateway:
+        yield gateway
+
+
+@pytest.fixture(scope="module")
+def dashboard(hermes):
+    return Dashboard(hermes)
+
+
+@pytest.fixture(scope="module")
+def routes():
+    router = runpy.run_path(str(CHECKOUT / "dashboard" / "api.py"))["router"]
+    return [(method, route.path) for route in router.routes for method in route.methods]
+
+
+def test_hermes_lists_the_tab_and_serves_its_files_but_not_its_source(dashboard):
+    plugins = json.loads(dashboard.send("GET", "/api/dashboard/plugins", dashboard.token)[1])
+    (ours,) = (plugin for plugin in plugins if plugin["name"] == PLUGIN_ID)
+    assert (ours["label"], ours["has_api"]) == ("Questions", True)
+    for file in (CHECKOUT / "dashboard").glob("*.*"):
+        status, _ = dashboard.send("GET", f"/dashboard-plugins/{PLUGIN_ID}/{file.name}")
+        assert status == (404 if file.suffix == ".py" else 200), file.name
+
+
+def test_no_route_answers_without_the_dashboards_authentication(hermes, dashboard, routes):
+    stock = Stock(hermes.home)
+    ref = stock.ask("A private matter?")
+    for method, path in routes:
+        for token in (None, "wrong"):
+            status, body = dashboard.send(method, ROUTES + path.format(ref=ref), token)
+            assert (status, "private" in body) == (401, False), path
+    assert stock.desk.get(ref)["state"] == "queued"
+    assert {dashboard.call(path.format(ref=ref), method)[0] for method, path in routes} == {200}
+    assert stock.desk.get(ref)["state"] == "cancelled"
+
+
+def test_the_only_route_that_changes_anything_cancels(routes):
+    assert [route for route in routes if route[0] != "GET"] == [("POST", "/questions/{ref}/cancel")]
+
+
+def test_cancelling_an_answered_question_keeps_its_answer(hermes, dashboard):
+    stock = Stock(hermes.home)
+    ref = stock.answer(stock.deliver(stock.ask("Go?")), "Yes")
+    assert dashboard.call(f"/questions/{ref}/cancel", "POST") == (200, {"cancelled": False})
+    assert dashboard.call(f"/questions/{ref}")[1]["answer"] == {"value": "Yes", "user_id": "48211"}
+
+
+def test_each_profile_has_its_own_questions(hermes, dashboard):
+    ref = Stock(hermes.add_profile("work").home).ask("At work?")
+    assert [q["id"] for q in dashboard.call("/questions", profile="work")[1]["questions"]] == [ref]
+    assert dashboard.call(f"/questions/{ref}/cancel", "POST")[0] == 404
+    assert dashboard.call(f"/questions/{ref}/cancel", "POST", profile="work")[1]["cancelled"]
+    for unknown in ("nobody", "../home"):
+        assert dashboard.call("/questions", profile=unknown)[0] in (400, 404)
+
+
+@pytest.mark.parametrize(
+    ("path", "query", "status", "field"),
+    [
+        ("/questions", {"state": "opne"}, 400, "state"),
+        ("/questions", {"after": "2"}, 400, "after"),
+        ("/questions/x", {}, 400, "id"),
+        ("/questions/" + "0" * 32, {}, 404, "id"),
+    ],
+)
+def test_bad_input_names_its_field(dashboard, path, query, status, field):
+    got, body = dashboard.call(path, **query)
+    assert (got, body["field"]) == (status, field)
+    assert body["hint"]
+
+
+def test_a_broken_store_is_reported_with_its_fix(hermes, dashboard):
+    folder = hermes.add_profile("broken").home / "deferred-questions"
+    folder.mkdir()
+    (folder / "questions.sqlite3").write_text("not a database" * 100)
+    status, body = dashboard.call("/questions", profile="broken")
+    assert (status, "backup" in body["hint"]) == (503, True)
+
+
+def test_the_page_has_no_way_to_write_html():
+    source = "".join(file.read_text() for file in (CHECKOUT / "dashboard").glob("*.js"))
+    assert "createElement" in source
+    assert not re.findall(r"(?i)(?:inner|outer|adjacent)html|document\.write", source)

@@ -41,6 +41,8 @@ def test_python_times(client):
     at = datetime(2090, 1, 1, tzinfo=UTC)
     question = client.ask("Tea?", to=TO, at=at, expires=timedelta(hours=2))
     assert question.request["expires_at"] == at.timestamp() + 7200
+    delayed = client.ask("Tea?", to=TO, at=timedelta(hours=1), expires="1h")
+    assert delayed.request["expires_at"] - delayed.created == pytest.approx(7200, abs=60)
 
 
 def test_options_must_be_a_list_and_not_one_string(client):

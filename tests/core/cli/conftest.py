@@ -9,7 +9,7 @@ import pytest
 from hermes_dq.core.cli import main
 from hermes_dq.core.desk import Desk
 from hermes_dq.core.questions.states import Step
-from hermes_dq.core.store import answers, closing, delivery, outbox, records
+from hermes_dq.core.store import answers, closing, delivery, records
 
 
 @dataclass
@@ -122,9 +122,8 @@ class Chat:
     def reach_deadline(self, question):
         """Close it as a worker does that was listening all along."""
         with self.card(question) as (tx, record, card):
-            outbox.set_listeners(tx, [card.route.platform])
-            tx.now, tx.is_served = record.expires_at, lambda: True
-            closing.expire_if_overdue(tx, record)
+            tx.now = record.expires_at
+            closing.expire_if_overdue(tx, record, could_answer=card.state == "sent")
 
 
 @pytest.fixture

@@ -89,6 +89,7 @@ def test_details_read_the_same_however_they_were_saved(dq, tmp_path, encoding):
         (["bad \udcff byte"], "is not valid Unicode"),
         (["--expire", "2h"], "unknown flag --expire. Did you mean `--expires`?"),
         (["--dry"], "Did you mean `--dry-run`?"),
+        (["--dry-run", "--require", "Deploy"], "Drop --wait and --require"),
         (["--zzz"], "goes after `--`"),
         (["-p", "nobody"], "--profile: Hermes has no profile named 'nobody'"),
     ],

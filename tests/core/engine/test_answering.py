@@ -188,6 +188,7 @@ def test_questions_lists_only_this_persons_in_this_chat(world):
     world.ask("Not sent yet?", deliver_at="1h")
     listed = world.list_open(world.card(mine).route)
     assert [line for line in listed.splitlines() if line.endswith("?")] == ["Mine?"]
+    assert "Mine?" not in world.list_open(replace(world.card(mine).route, thread_id="9"))
 
 
 def test_russian_cards_and_replies(world):

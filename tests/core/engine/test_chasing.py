@@ -4,7 +4,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from hermes_dq.core import StoreError
+from hermes_dq.core import InvalidInput, StoreError
 from hermes_dq.core.driver import Refused
 from tests.core.engine.world import NOON, Crash, Fault
 
@@ -45,11 +45,10 @@ class TestDefault:
 
     def test_not_when_the_store_could_not_have_saved_an_answer(self, world, monkeypatch):
         asked = world.ask(default="Deploy", expires_in="1h")
-        with monkeypatch.context() as patch, pytest.raises(StoreError):
+        with monkeypatch.context() as patch:
             patch.setattr(world.engine.desk.store, "write", Mock(side_effect=StoreError("full")))
             assert "could not be saved" in world.press(world.card(asked), "Hold")
-            world.advance(HOUR)
-        world.advance(1)
+        world.advance(HOUR)
         assert world.get(asked)["outcome"] == "expired"
 
         later = world.ask(default="Deploy", expires_in="1h")
@@ -58,6 +57,26 @@ class TestDefault:
 
     def test_not_where_nobody_can_reply(self, world):
         asked = world.ask(default="Hold", expires_in="1h", platform="ntfy")
+        world.advance(HOUR)
+        assert world.get(asked)["outcome"] == "expired"
+
+    def test_not_when_the_responder_has_been_removed(self, world):
+        asked = world.ask(default="Deploy", expires_in="1h")
+        world.host.banned.add("ann")
+        world.advance(HOUR)
+        assert world.get(asked)["outcome"] == "expired"
+
+    def test_not_when_presses_could_not_be_heard(self, world):
+        asked = world.ask(default="Deploy", expires_in="1h")
+        world.engine.runtime.links["matrix"].transport.listen = Mock(side_effect=OSError)
+        world.engine.connect("matrix", world)
+        world.engine._problems.clear()
+        world.advance(HOUR)
+        assert world.get(asked)["outcome"] == "expired"
+
+    def test_not_after_a_tick(self, world):
+        asked = world.ask(default="Deploy", expires_in="1h", multi_select=True)
+        world.press(world.card(asked), "Hold")
         world.advance(HOUR)
         assert world.get(asked)["outcome"] == "expired"
 
@@ -141,6 +160,20 @@ class TestQuietHours:
         world.advance(2 * HOUR)
         assert len(world.cards(asked)) == 2
 
+    def test_never_keep_a_stuck_question_alive(self, world):
+        world.configure(quiet_hours="22:00-08:00")
+        world.host.banned.add("ann")
+        asked = world.ask()
+        for _ in range(24):
+            world.advance(HOUR)
+        question = world.get(asked)
+        assert (question["outcome"], question["reason"]) == ("undelivered", "not_authorized")
+
+    def test_refuse_a_question_that_would_close_inside_them(self, world):
+        world.configure(quiet_hours="11:00-14:00")
+        with pytest.raises(InvalidInput, match="urgent"):
+            world.ask(expires_at="13:00")
+
     def test_hold_nudges_and_resumes_that_no_answer_caused(self, world):
         world.configure(quiet_hours="13:00-20:00")
         world.ask("Nudged?", remind_every="2h")
@@ -164,6 +197,10 @@ class TestEscalation:
         world.press(second, "Hold", "bob")
         assert "Answered: Hold" in first.text
         assert "Answered: Hold" in second.text
+
+    def test_a_step_with_a_chat_needs_a_platform(self, world):
+        with pytest.raises(InvalidInput, match="needs a platform"):
+            world.desk.ask({"question": "Tea?", "escalate": [{"after": 1, "chat_id": "5"}]})
 
     def test_an_answer_in_time_stops_it(self, world):
         asked = world.ask(escalate=[self.STEP])

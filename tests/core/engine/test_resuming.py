@@ -67,6 +67,18 @@ def test_a_person_removed_in_between_resumes_nothing(world, removed):
     world.host.busy = False
     world.advance(3600)
     assert (world.host.resumed, world.get(asked)["reason"]) == ([], "not_authorized")
+    world.advance(3600)
+    world.host.banned.clear()
+    world.advance(3600)
+    assert (world.host.resumed, world.get(asked)["continuation_state"]) == ([], "refused")
+
+
+def test_everyone_in_the_quorum_must_still_be_authorized(world):
+    asked = world.ask(continue_agent=True, origin=ASKER, responders=["ann", "bob"], quorum=2)
+    world.press(world.card(asked), "Hold", "ann")
+    world.host.banned.add("ann")
+    world.press(world.card(asked), "Hold", "bob")
+    assert (world.host.resumed, world.get(asked)["reason"]) == ([], "not_authorized")
 
 
 @pytest.mark.parametrize("error", [Crash(), RuntimeError()])

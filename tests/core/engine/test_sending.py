@@ -1,4 +1,6 @@
 import shutil
+from dataclasses import replace
+from unittest.mock import AsyncMock
 
 import pytest
 
@@ -131,6 +133,45 @@ def test_a_failed_second_try_says_nothing_of_the_first(world, error):
     asked = world.ask(platform="mattermost")
     world.advance(1)
     assert (world.get(asked)["state"], len(world.chats.posts)) == ("unknown", 1)
+
+
+@pytest.mark.parametrize("error", [MaybePosted(), Crash()])
+def test_details_in_doubt_end_the_card_undelivered_at_once(world, error):
+    world.chats.send_faults.append(Fault(error, posted=True))
+    asked = world.ask(details="the diff")
+    world.restart()
+    assert shown(world, asked) == ("cancelled", "undelivered", "details_unconfirmed")
+    assert [post.text for post in world.chats.posts] == ["the diff"]
+
+
+def test_a_card_never_goes_to_someone_elses_private_chat(world):
+    world.engine.runtime.links["matrix"].driver.resolve_route = lambda r: replace(
+        r, dm_user_id="bob"
+    )
+    assert shown(world, world.ask()) == ("cancelled", "undelivered", "responder_not_in_chat")
+
+
+def test_an_effect_that_comes_back_unchanged_does_not_spin_the_worker(world):
+    perform = world.engine.handlers["send"].perform = AsyncMock()
+    world.ask()
+    assert perform.await_count == 2
+
+
+def test_rate_limits_never_use_up_an_edits_attempts(world):
+    asked = world.ask()
+    world.chats.edit_faults.extend([Fault(NotPosted("rate_limited", 1))] * (MAX_ATTEMPTS + 2))
+    world.press(world.card(asked), "Deploy")
+    for _ in range(MAX_ATTEMPTS + 2):
+        world.advance(1)
+    assert world.get(asked)["feedback_state"] == "done"
+
+
+def test_a_press_repairs_a_card_whose_edit_was_given_up(world):
+    card = world.card(world.ask())
+    world.chats.edit_faults.append(Fault(Refused("rejected")))
+    world.press(card, "Deploy")
+    assert world.press(card, "Hold") == "Already answered: Deploy"
+    assert card.tokens == {}
 
 
 def test_a_press_on_an_unknown_card_supplies_its_receipt(world):

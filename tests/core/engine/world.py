@@ -170,7 +170,6 @@ class World:
         self.chats, self.host = Chats(clock=self.clock), Surroundings()
         self.drivers = Drivers({"chats": self.chats, "text": hermes_dq.text})
         self.desk = Desk(home, self.clock)
-        self.desk.store.is_served = lambda: self.engine is not None
         self.engine, self.retired = None, []
         self._runner = asyncio.Runner()
         self._typed = itertools.count(1)
@@ -195,7 +194,7 @@ class World:
             self.engine.close()
             self.retired.append(self.engine)
         engine = self.engine = Engine(self.home, self.host, self.drivers)
-        engine.desk.store.clock, engine.desk.store.is_served = self.clock, lambda: True
+        engine.desk.store.clock = self.clock
         engine.runtime.pacer = Pacer(self.clock)
         for platform in PLATFORMS:
             engine.connect(platform, self)

@@ -76,6 +76,8 @@ def desk(tmp_path):
         ({**TWO, "escalate": [{"after": 5, "platform": "slack"}]}, "escalate[0].platform", "same"),
         ({"escalate": [{"after": "1h"}]}, "escalate[0]", "chat_id"),
         ({"escalate": [{"after": "1h", "user_id": "@bob"}]}, "escalate[0].user_id", "numeric"),
+        ({"expires_in": 1.8e9}, "expires_in", "from now"),
+        ({"deliver_at": 7200}, "deliver_at", "duration"),
         ({"remind_max": 2}, "remind_every", "how often"),
         ({"language": "de"}, "language", "en"),
     ],

@@ -40,8 +40,8 @@ if TYPE_CHECKING:
 MAX_LIMIT = 200
 WATCH_RECHECK_S = 5.0
 UNSERVED_RECHECK_S = 0.5
-WORKER_GRACE_S = 2.0
-"""How long a waiter leaves an overdue question to the worker, who knows best who was listening."""
+WORKER_GRACE_S = 5.0
+"""How long a reader leaves an overdue question to the worker, who alone can apply a default."""
 
 
 def check_ref(ref: object) -> str:
@@ -92,10 +92,14 @@ class Desk:
 
     def get(self, ref: object, *, viewer: Route | None = None) -> View | None:
         ref = check_ref(ref)
-        with self._read_closing(ref) as tx:
-            if record := self._find(tx, ref, viewer):
+        with self.store.read() as tx:
+            record = self._find(tx, ref, viewer)
+            if record and not (record.is_open and record.expires_at <= tx.now):
                 return views.in_full(tx, record, viewer)
             buried = None if viewer else tx.row("questions.tombstone", ref=ref)
+        if record:
+            self._expire([record])
+            return self.get(ref, viewer=viewer)
         if buried and buried["retain_until"] is not None:
             return views.tombstone(buried)
         if records.is_long_id(ref):
@@ -134,7 +138,7 @@ class Desk:
             rows = heapq.merge(
                 rows,
                 map(views.tombstone, buried),
-                key=lambda view: -view.get("created", view.get("completed")),
+                key=lambda view: -view["created" if "created" in view else "completed"],
             )
         return islice(rows, limit)
 
@@ -150,7 +154,7 @@ class Desk:
                     raise WaitTimeout("the question is still open", hint="Wait for it again.")
                 open_s = view["request"]["expires_at"] - self.store.clock()
                 if watch.is_live:
-                    watch.wait(min(left_s, open_s + WORKER_GRACE_S, WATCH_RECHECK_S))
+                    watch.wait(min(left_s, open_s, WATCH_RECHECK_S))
                     view = self._get_existing(view["id"])
             # No worker, or one that turned us away: look again soon, but not at once.
             if view["outcome"] is None and (watch.was_hung_up or not watch.is_live):
@@ -175,10 +179,10 @@ class Desk:
     def expire_overdue(self) -> None:
         while True:
             with self.store.read() as tx:
-                if closing.next_deadline(tx) > tx.now:
-                    return
-            with self.write() as tx:
-                closing.expire_overdue(tx)
+                overdue = closing.overdue(tx)
+            if not overdue:
+                return
+            self._expire(overdue)
 
     @contextmanager
     def write(self) -> Iterator[Transaction]:
@@ -195,10 +199,6 @@ class Desk:
             if "chat_id" in fields:
                 target = {"platform": target["platform"]}
             completed.update({k: v for k, v in target.items() if not fields.get(k)})
-        if "chat_id" in completed and "platform" not in completed:
-            raise InvalidInput(
-                "chat_id needs a platform", field="platform", hint="Name the chat's platform."
-            )
         self._check_route(completed, complete=not short)
         for index, step in enumerate(fields.get("escalate", ())):
             try:
@@ -213,6 +213,10 @@ class Desk:
 
     def _check_route(self, fields: Mapping[str, Any], *, complete: bool) -> None:
         platform = fields.get("platform")
+        if fields.get("chat_id") and not platform:
+            raise InvalidInput(
+                "chat_id needs a platform", field="platform", hint="Name the chat's platform."
+            )
         if platform and platform not in PLATFORMS and platform not in self.settings.extra_platforms:
             from hermes_dq.core.drivers import Drivers
 
@@ -231,7 +235,7 @@ class Desk:
             _sha256([fields, origin and [origin.route.platform, origin.route.chat_id]]),
             _sha256({**fields, **self.identity}),
         )
-        viewer = origin and origin.route
+        viewer = origin.route if origin else None
         schedule: Schedule | InvalidInput
         try:
             schedule = self.plan(completed, self.store.clock(), short=short)
@@ -281,22 +285,19 @@ class Desk:
             )
         return view
 
-    @contextmanager
-    def _read_closing(self, ref: str) -> Iterator[Transaction]:
-        """A transaction in which this question is not overdue."""
-        with self.store.read() as tx:
-            if closing.next_deadline(tx) > tx.now or not self._is_overdue(tx, ref):
-                yield tx
-                return
+    def _expire(self, overdue: Sequence[Record]) -> None:
+        for record in overdue:
+            grace_s = record.expires_at + WORKER_GRACE_S - self.store.clock()
+            if record.request.default is not None and grace_s > 0:
+                with closed_after(wakeup.Watch(self.store.folder, record.id)) as watch:
+                    with self.store.read() as tx:
+                        current = records.load(tx, record.seq)
+                    if current and current.is_open:
+                        watch.wait(grace_s)
         with self.write() as tx:
-            if record := records.find(tx, ref):
-                closing.expire_if_overdue(tx, record)
-            yield tx
-
-    @staticmethod
-    def _is_overdue(tx: Transaction, ref: str) -> bool:
-        record = records.find(tx, ref)
-        return record is not None and record.is_open and record.expires_at <= tx.now
+            for record in overdue:
+                if current := records.load(tx, record.seq):
+                    closing.expire_if_overdue(tx, current)
 
     def _pages(
         self, size: int, state: str | None, tag: str | None, viewer: Route | None

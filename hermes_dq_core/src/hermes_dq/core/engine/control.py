@@ -72,7 +72,7 @@ class Control:
             raise
         server.setblocking(False)
         self._server = server
-        asyncio.get_running_loop().add_reader(server, self._accept, server)
+        self._watch_server()
 
     def close(self) -> None:
         for connection in list(self._lines):
@@ -89,11 +89,20 @@ class Control:
             for connection in [one for one, line in self._lines.items() if line in watches]:
                 self._hang_up(connection)
 
+    def _watch_server(self) -> None:
+        if self._server is not None:
+            asyncio.get_running_loop().add_reader(self._server, self._accept, self._server)
+
     def _accept(self, server: socket.socket) -> None:
         for _ in range(ACCEPT_BATCH):
             try:
                 connection, _ = server.accept()
-            except OSError:
+            except BlockingIOError:
+                return
+            except OSError:  # Out of descriptors. The socket stays readable, so look away.
+                loop = asyncio.get_running_loop()
+                loop.remove_reader(server)
+                loop.call_later(1, self._watch_server)
                 return
             connection.setblocking(False)
             self._lines[connection] = b""

@@ -127,10 +127,11 @@ class Editor:
             gone = isinstance(error, MessageGone)
             settle = partial(_settle, effect=claimed, feedback="deleted" if gone else held)
         except TransportError as error:
-            if claimed.attempts + 1 >= MAX_ATTEMPTS:
+            if isinstance(error, NotPosted) and error.retry_after_s is not None:
+                rt.back_off(claimed, error)  # Being told to wait is not a failed attempt.
+                settle = partial(outbox.release, effect=claimed)
+            elif claimed.attempts + 1 >= MAX_ATTEMPTS:
                 settle = partial(_settle, effect=claimed, feedback=held)
-            elif isinstance(error, NotPosted) and error.retry_after_s is not None:
-                settle = partial(outbox.release, effect=rt.back_off(claimed, error))
             else:
                 settle = partial(outbox.retry_later, effect=claimed, max_delay_s=MAX_DELAY_S)
         await rt.record(settle)

@@ -58,7 +58,7 @@ class Engine:
         self.host_facts: dict[str, Any] = {}
         self.observers: list[Callable[[], None]] = []
         """Called when `status` may have changed."""
-        self.worker = Worker(rt, self.handlers, self._on_failure, self._changed)
+        self.worker = Worker(rt, self.handlers, self._on_failure, self._on_success, self._changed)
         self.phase = "starting"
         """Then `standby` while another holds the lock, `working`, `draining` and `stopped`."""
         self._drivers = drivers or Drivers.load()
@@ -96,10 +96,16 @@ class Engine:
             self.disconnect(platform)
             link = self._open(platform, adapter)
             self._changed()
+        elif (own := self._drivers.for_platform(platform)) and own.name != link.driver.name:
+            # Its own driver may take the adapter now that it has got further with connecting.
+            link = self.runtime.links[platform] = self._link(platform, adapter, own) or link
         if link is not None:
             try:
                 link.transport.listen()
+                link.is_listening = True
+                self._on_success("listen")
             except Exception as error:
+                link.is_listening = False
                 self._on_failure("listen", error)
         if link is None or self.runtime.host.is_online(platform):
             self.worker.wake()
@@ -123,12 +129,13 @@ class Engine:
             await link.tell(link.driver.resolve_route(route), text, reply_to)
         return link is not None
 
-    async def list_open(self, route: Route, user_id: str) -> str:
+    async def list_open(self, route: Route, user_id: str, message_id: str | None = None) -> str:
         rt, waiting = self.runtime, []
         if link := rt.links.get(route.platform):
             canonical = link.driver.resolve_route
+            here = canonical(route)
             waiting = await rt.db.read(
-                lambda tx: list(listing.open_for(tx, canonical(route), user_id, canonical))
+                lambda tx: list(listing.open_for(tx, here, user_id, message_id, canonical))
             )
         return replies.list_open(rt, waiting)
 
@@ -197,8 +204,6 @@ class Engine:
             if await self._take_over():
                 self._enter("working")
                 await self.worker.run()
-                with contained("record that we have stopped listening"):
-                    await rt.db.write(lambda tx: outbox.set_listeners(tx, ()))
             self._enter("draining")
             while rt.tasks:
                 await asyncio.wait(rt.tasks)
@@ -241,7 +246,7 @@ class Engine:
             prompts = await rt.db.read(watched.load_prompts)
             rt.watched.prompts = {**prompts, **rt.watched.prompts}
             await self.worker.take_over()
-            self._problems.pop("store", None)
+            self._on_success("store")
         finally:
             try:
                 self._control.open()  # Even on a broken store, so that `doctor` can ask why.
@@ -266,6 +271,10 @@ class Engine:
 
     async def _wake_other_worker(self, closed_ids: Sequence[str]) -> None:
         await self.runtime.db.call(lambda: wakeup.wake(self.desk.store.folder, closed_ids))
+
+    def _on_success(self, stage: str) -> None:
+        if self._problems.pop(stage, None):
+            self._changed()
 
     def _on_failure(self, stage: str, error: Exception) -> None:
         is_ours = isinstance(error, StoreError)

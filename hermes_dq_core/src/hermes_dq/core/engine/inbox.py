@@ -145,6 +145,7 @@ class Inbox:
                 return await rt.db.write(lambda tx: answers.take(tx, attempt, home, canonical))
             except Exception as error:
                 log.warning("An answer could not be saved: %s", type(error).__name__)
+                rt.unsaved.add(attempt.ref)
                 return Verdict("not_saved")
 
     async def _ask_to_type(

@@ -71,6 +71,7 @@ class Link:
     transport: Transport
     host: Host
     pacer: Pacer
+    is_listening: bool = False
 
     async def grant(self, route: Route, user_ids: Sequence[str]) -> Grant | None:
         """`None` unless the gateway and its adapter both let this person in."""

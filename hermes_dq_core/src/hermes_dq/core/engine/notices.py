@@ -9,9 +9,12 @@ from hermes_dq.core.engine.links import Link, one_off
 from hermes_dq.core.engine.runtime import Runtime
 from hermes_dq.core.questions.compose import mentions
 from hermes_dq.core.questions.origin import Origin
-from hermes_dq.core.store import closing, delivery, outbox, records
+from hermes_dq.core.store import delivery, outbox, records
 from hermes_dq.core.store.database import Transaction
 from hermes_dq.core.store.outbox import Effect
+
+MAX_REFUSED_TRIES = 20
+"""A quarter of an hour: long enough to ride out a failing check, and no longer."""
 
 
 async def post_once(
@@ -81,7 +84,6 @@ class Nudger:
             outbox.finish(tx, effect)
             if confirmed:
                 records.add_event(tx, record.seq, "nudged", detail=card.route.platform)
-            closing.expire_if_overdue(tx, record)
             if record.is_open:
                 delivery.add_nudge(tx, record, card, effect.payload["number"] + 1)
 
@@ -109,5 +111,7 @@ class Notifier:
         if await link.grant(route, (to.user_id,)):
             parts = link.driver.plain(effect.payload["text"], mentions(route, [to.user_id]))
             await post_once(rt, link, effect, route, parts, lambda tx, e, _: outbox.finish(tx, e))
+        elif effect.attempts < MAX_REFUSED_TRIES:
+            await rt.db.write(lambda tx: outbox.retry_later(tx, effect))
         else:
-            await rt.db.write(lambda tx: outbox.retry_later(tx, effect, 3600))
+            await rt.finish(effect)

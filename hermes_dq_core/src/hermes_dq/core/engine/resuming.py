@@ -10,6 +10,7 @@ from hermes_dq.core.engine.links import Grant, Link
 from hermes_dq.core.engine.ports import NotAdmitted
 from hermes_dq.core.engine.runtime import Runtime
 from hermes_dq.core.questions.origin import Origin
+from hermes_dq.core.questions.route import Route
 from hermes_dq.core.questions.text import clip
 from hermes_dq.core.questions.wording import say_duration
 from hermes_dq.core.store import delivery, listing, outbox, records
@@ -19,6 +20,7 @@ from hermes_dq.core.store.records import Record
 
 BUSY_RECHECK_S = 0.25
 MAX_DELAY_S = 300
+REFUSAL_PATIENCE_S = 900
 MAX_OTHERS = 10
 
 # Hermes logs the first 80 characters of a turn, so the opening says nothing of the question.
@@ -94,6 +96,26 @@ def _wait(tx: Transaction, effect: Effect, reason: str) -> None:
     outbox.retry_later(tx, effect, MAX_DELAY_S)
 
 
+def _refuse(tx: Transaction, effect: Effect) -> None:
+    """Try for a while, in case the check itself is failing; but never resume months later."""
+    since = effect.payload.get("refused_since", tx.now)
+    if tx.now - since < REFUSAL_PATIENCE_S:
+        _wait(tx, effect._replace(payload={"refused_since": since}), "not_authorized")
+    else:
+        _note(tx, effect, "refused", "not_authorized")
+        outbox.finish(tx, effect)
+
+
+def _deciders(record: Record) -> list[tuple[Route, str]]:
+    """Those whose votes made the answer, each with the place where they gave it."""
+    if record.answer is None:
+        return []
+    last = record.answer["user_id"]
+    winning = {vote.positions for vote in record.cast_votes if vote.user_id == last}
+    backers = [(v.step, v.user_id) for v in record.cast_votes if v.positions in winning]
+    return [(record.cards[step].route, person) for step, person in backers or [(0, last)]]
+
+
 class Resumer:
     def __init__(self, runtime: Runtime) -> None:
         self._rt = runtime
@@ -114,19 +136,18 @@ class Resumer:
             pass
         elif rt.host.is_busy(origin):
             rt.pacer.rest(effect.platform, effect.lane, BUSY_RECHECK_S)
+        elif not all(route.platform in rt.links for route, _ in _deciders(record)):
+            await rt.db.write(lambda tx: _wait(tx, effect, "platform_offline"))
         elif grant := await self._grant(link, record, origin):
             await self._admit(effect, record, origin, grant)
         else:
-            await rt.db.write(lambda tx: _wait(tx, effect, "not_authorized"))
+            await rt.db.write(lambda tx: _refuse(tx, effect))
 
     async def _grant(self, link: Link, record: Record, origin: Origin) -> Grant | None:
-        """Both the asker and whoever decided must still be authorized."""
-        if record.answer:
-            decider = record.answer["user_id"]
-            step = next((v.step for v in record.cast_votes if v.user_id == decider), 0)
-            route = record.cards[step].route
+        """The asker and everyone who decided must still be authorized."""
+        for route, person in _deciders(record):
             theirs = self._rt.links.get(route.platform)
-            if not (theirs and await theirs.grant(theirs.driver.resolve_route(route), (decider,))):
+            if not (theirs and await theirs.grant(theirs.driver.resolve_route(route), (person,))):
                 return None
         return await link.grant(link.driver.resolve_route(origin.route), (origin.user_id,))
 

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from hermes_dq.core.driver import Refused, Route
 from hermes_dq.core.engine.links import Link
@@ -52,7 +52,9 @@ async def complete(
     if not route.dm_user_id and not (given.chat_type and responders):
         seen = await _seen_in(link, route)
         alike = [one.route for one in seen if one.route.thread_id == route.thread_id]
-        found = {name: _unanimous(getattr(one, name) for one in alike) for name in _IMPLIED}
+        found: dict[str, Any] = {
+            name: _unanimous(getattr(one, name) for one in alike) for name in _IMPLIED
+        }
         found["scope_id"] = found["scope_id"] or _unanimous(one.route.scope_id for one in seen)
         route = replace(route, **{name: getattr(route, name) or found[name] for name in _IMPLIED})
     route = link.driver.resolve_route(await link.complete_route(route))

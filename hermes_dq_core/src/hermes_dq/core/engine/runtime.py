@@ -60,6 +60,10 @@ class Runtime:
         self.watched = Watched()
         self.presenters: dict[str, Presenter] = {}
         self.tasks: set[asyncio.Task[None]] = set()
+        self.heard: dict[str, float] = {}
+        """The platforms from which answers can be taken, and since when."""
+        self.unsaved: set[str] = set()
+        """Ids and codes of questions that someone tried to answer while the store was failing."""
         self.is_closing = False
 
     def now(self) -> float:

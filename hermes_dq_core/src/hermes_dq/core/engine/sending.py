@@ -26,7 +26,7 @@ from hermes_dq.core.engine import routing
 from hermes_dq.core.engine.links import Link, contained
 from hermes_dq.core.engine.runtime import Runtime
 from hermes_dq.core.questions.states import Delivery, Step
-from hermes_dq.core.store import closing, delivery, outbox, records
+from hermes_dq.core.store import delivery, outbox
 from hermes_dq.core.store.database import Transaction
 from hermes_dq.core.store.outbox import Effect
 from hermes_dq.core.store.records import CardRecord, Record
@@ -82,7 +82,7 @@ class Sender:
         if (link := rt.link_for(effect)) is None:
             return None
         if in_doubt and not _may_repeat(link, effect.payload, rt.now()):
-            return await rt.finish(effect)
+            return await self._change(effect, partial(delivery.hold_in_doubt, effect=effect))
         until = rt.preferences.held_until(rt.now())
         if until and not (record.request.urgent or in_doubt or effect.payload.get("next")):
             hold = partial(delivery.hold_for_quiet, effect=effect, until=until)
@@ -92,6 +92,9 @@ class Sender:
         allowed = await link.authorized(card.route, card.responders)
         if len(allowed) < min(record.request.quorum, len(card.responders)):
             return await self._change(effect, partial(_wait, effect, "not_authorized"))
+        owner = card.route.dm_user_id
+        if owner and owner.casefold() not in map(str.casefold, card.responders):
+            raise Refused("responder_not_in_chat")
         plan = (
             effect.payload if in_doubt else self._plan(link, effect.payload, record, card, allowed)
         )
@@ -137,12 +140,11 @@ class Sender:
         if (subject := delivery.subject_of(tx, effect)) is None:
             return None
         record, card = subject
-        closing.expire_if_overdue(tx, record)
         plan = dict(effect.payload)
         in_doubt = card.state is Delivery.UNKNOWN
         wanted = _may_repeat(link, plan, tx.now) if in_doubt else card.state is Delivery.QUEUED
-        if not (wanted and record.is_open):
-            outbox.finish(tx, effect)
+        if not (wanted and record.is_open and record.expires_at > tx.now):
+            delivery.hold_in_doubt(tx, record, card, effect)
             return None
         if not in_doubt:
             is_main = (
@@ -200,8 +202,11 @@ def _wait(effect: Effect, reason: str, tx: Transaction, record: Record, card: Ca
 def _give_up(
     effect: Effect, reason: str, tx: Transaction, record: Record, card: CardRecord
 ) -> None:
-    outbox.finish(tx, effect)
-    delivery.refuse(tx, record, card, reason)
+    if card.state is Delivery.UNKNOWN:
+        delivery.hold_in_doubt(tx, record, card, effect)
+    else:
+        outbox.finish(tx, effect)
+        delivery.refuse(tx, record, card, reason)
 
 
 def _not_posted(
@@ -218,7 +223,7 @@ def _as_text(
         card.has_controls = False
         _not_posted(effect, reason, tx, record, card)
     else:  # An earlier try may have been posted, controls and all.
-        outbox.finish(tx, effect)
+        delivery.hold_in_doubt(tx, record, card, effect)
 
 
 def _in_doubt(
@@ -229,8 +234,7 @@ def _in_doubt(
     if _may_repeat(link, effect.payload, due):
         delivery.go_on(tx, record, card, effect._replace(due=due, attempts=effect.attempts + 1))
     else:
-        outbox.finish(tx, effect)
-        records.add_event(tx, record.seq, "unconfirmed", detail=reason)
+        delivery.hold_in_doubt(tx, record, card, effect)
 
 
 def _posted(

@@ -10,16 +10,15 @@ import asyncio
 import logging
 import math
 import time
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import NamedTuple
 
-from hermes_dq.core.engine import watched
+from hermes_dq.core.engine import deadlines, watched
 from hermes_dq.core.engine.pacing import MAX_TURN_WAIT_S
 from hermes_dq.core.engine.preferences import Preferences
 from hermes_dq.core.engine.runtime import Handler, Runtime
-from hermes_dq.core.questions.errors import StoreError
 from hermes_dq.core.store import closing, delivery, outbox
 from hermes_dq.core.store.database import Transaction
 from hermes_dq.core.store.outbox import Effect
@@ -30,6 +29,7 @@ OFFLINE_RECHECK_S = 0.5
 PREFERENCES_TTL_S = 1.0
 PRUNE_EVERY_S = 3600
 FAILURE_REST_S = 1.0
+UNCHANGED_REST_S = 0.25
 MAX_QUEUEING = 4
 """Effects that wait for a platform's next slot. More would only go stale."""
 MAX_RUNNING = 256
@@ -65,16 +65,18 @@ class Worker:
         runtime: Runtime,
         handlers: Mapping[str, Handler],
         on_failure: Callable[[str, Exception], None],
+        on_success: Callable[[str], None],
         on_online_change: Callable[[], None],
     ) -> None:
         self._rt = runtime
         self._handlers = handlers
         self._on_failure = on_failure
+        self._on_success = on_success
         self._on_online_change = on_online_change
         self._woken = asyncio.Event()
         self._running: dict[str, set[str]] = defaultdict(set)
-        self._listening: set[str] = set()
-        self._store_failed = False
+        self._is_expiring = False
+        self._finished: deque[Effect] = deque(maxlen=32)
         self._preferences_at = self._pruned_at = -math.inf
         self.driverless: set[str] = set()
         """Platforms that have an adapter, but nothing installed to drive it."""
@@ -86,13 +88,11 @@ class Worker:
         """Settle whatever the last worker left claimed. The caller holds the lock."""
 
         def recover(tx: Transaction) -> None:
-            outbox.set_listeners(tx, ())
             for effect in outbox.claimed(tx):
                 if handler := self._handlers.get(effect.kind):
                     handler.recover(tx, effect)
 
         await self._rt.db.write(recover)
-        self._listening = set()
 
     async def run(self) -> None:
         loop = asyncio.get_running_loop()
@@ -101,40 +101,33 @@ class Worker:
             try:
                 sleep_s = await self.step()
             except Exception as error:
-                self._on_failure("store", error)
-                await asyncio.sleep(FAILURE_REST_S)
+                await self._rest_after(error)
                 continue
+            if not self._is_expiring:
+                self._on_success("store")
             timer = loop.call_later(sleep_s, self.wake)
             await self._woken.wait()
             timer.cancel()
 
     async def step(self) -> float:
         """Start what is due, and say how long to sleep."""
-        try:
-            if self._store_failed:
-                # No answer could be saved meanwhile, so that silence must not bring a default.
-                await self._rt.db.write(lambda tx: outbox.set_listeners(tx, ()))
-                self._listening, self._store_failed = set(), False
-            return await self._step()
-        except StoreError:
-            self._store_failed = True
-            raise
-
-    async def _step(self) -> float:
         rt = self._rt
         await self.refresh_preferences()
         online = {platform for platform in rt.links if rt.host.is_online(platform)}
-        if online != self._listening:
+        if online != rt.heard.keys():
             self._on_online_change()
-            await rt.db.write(lambda tx: outbox.set_listeners(tx, online))
-            self._listening = online
+            if returned := online - rt.heard.keys():
+                await rt.db.write(lambda tx: outbox.unpark(tx, returned))
+            rt.heard = {platform: rt.heard.get(platform, rt.now()) for platform in online}
 
         sleeps = {platform: self._until_ready_s(platform) for platform in ("", *online)}
         room = {platform: self._room(platform) for platform in sleeps}
         survey = await rt.db.read(lambda tx: _survey(tx, room))
         started = [self._start(effect) for effect in survey.due]
-        if survey.until_deadline_s <= 0:
-            await rt.db.write(closing.expire_overdue)
+        if survey.until_deadline_s <= 0 and not (self._is_expiring or rt.is_closing):
+            self._is_expiring = True
+            rt.spawn(self._expire())
+            started.append(True)
         for platform in survey.unreachable:
             reason = "no_driver" if platform in self.driverless else "platform_offline"
             await rt.db.write(partial(delivery.park, platform=platform, reason=reason))
@@ -144,7 +137,7 @@ class Worker:
         return max(
             0,
             min(
-                survey.until_deadline_s,
+                math.inf if self._is_expiring else survey.until_deadline_s,
                 survey.until_effect_s,
                 OFFLINE_RECHECK_S if len(online) < len(rt.links) else MAX_SLEEP_S,
                 *(sleeps.get(platform, math.inf) for platform in survey.platforms),
@@ -184,9 +177,27 @@ class Worker:
         self._rt.spawn(self._perform(effect))
         return True
 
+    async def _expire(self) -> None:
+        try:
+            await deadlines.close_overdue(self._rt)
+        except Exception as error:
+            await self._rest_after(error)
+        finally:
+            self._is_expiring = False
+            self.wake()
+
+    async def _rest_after(self, error: Exception) -> None:
+        self._on_failure("store", error)
+        self._rt.heard = {}  # No answer could be saved now, so silence proves nothing.
+        await asyncio.sleep(FAILURE_REST_S)
+
     async def _perform(self, effect: Effect) -> None:
         try:
             await self._handlers[effect.kind].perform(effect)
+            self._on_success(effect.kind)
+            if effect in self._finished:  # It came back unchanged; never spin on it.
+                self._rt.pacer.rest(effect.platform, effect.lane, UNCHANGED_REST_S)
+            self._finished.append(effect)
         except Exception as error:
             self._on_failure(effect.kind, error)
             self._rt.pacer.rest(effect.platform, effect.lane, FAILURE_REST_S)

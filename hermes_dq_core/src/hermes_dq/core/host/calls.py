@@ -20,6 +20,8 @@ class Call:
     """`None` in the terminal and in cron. Its `user_id` is empty for an anonymous sender."""
     engine: Engine | None
     """`None` outside the gateway."""
+    message_id: str | None = None
+    """Of a slash command."""
 
 
 @dataclass(frozen=True, slots=True)

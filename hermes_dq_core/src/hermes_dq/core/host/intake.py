@@ -91,7 +91,7 @@ class Intake:
     async def _serve(self, profile: Profile, event: Any, name: str, arguments: str) -> str | None:
         """Run a command and send its reply. Returns the reply only if we could not send it."""
         origin = origin_of(event.source)
-        call = Call(profile.home, origin, profile.engine)
+        call = Call(profile.home, origin, profile.engine, event.message_id)
         denial = profile.runner._check_slash_access(event.source, name)
         reply = denial or await _run(self._commands[name][0], arguments, call)
         # Replies quote people's text, in which Hermes would find Markdown and files to attach.

@@ -140,7 +140,7 @@ class Composer:
             lines.append(self.say("choose_several"))
         if request.quorum > 1:
             lines += [self.say("quorum", quorum=request.quorum), *self._tally()]
-        if request.default is not None and not self.votes:
+        if request.default is not None and not (self.votes or ticked):
             lines.append(self.say("default", label=request.default))
         return (*lines, self.closes())
 

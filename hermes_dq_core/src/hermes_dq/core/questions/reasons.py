@@ -30,6 +30,14 @@ _REASONS = {
         "No chat was named, and Hermes has no home channel.",
         "Add --to PLATFORM:CHAT_ID, or send Hermes /sethome in a chat.",
     ),
+    "responder_not_in_chat": (
+        "That is a private chat with someone other than the person asked.",
+        "Ask in the person's own chat, or in a group.",
+    ),
+    "details_unconfirmed": (
+        "A message of its details may not have arrived, so the card was not posted.",
+        "Ask again.",
+    ),
     "no_responder": ("Hermes knows of nobody in that chat.", "Add --user ID."),
     "ambiguous_responder": ("More than one person could be meant.", "Add --user ID."),
     "scope_needed": ("The chat's workspace is not certain.", "Add --scope ID."),

@@ -77,6 +77,12 @@ def plan(
             field="expires_at",
             hint="It would close before it is sent. A duration counts from the sending time.",
         )
+    if short and expires_at <= start:
+        raise InvalidInput(
+            "it would close before the quiet hours end",
+            field="expires_at",
+            hint="Give a later time or a duration, or mark it urgent.",
+        )
 
     cards = [PlannedCard(route_from(fields), responders_in(fields), start, reason)]
     for given in fields.get("escalate", ()):

@@ -11,7 +11,7 @@ MAX_ANSWERS_PER_MESSAGE = 50
 
 _ADDRESS = re.compile(
     r"\s*+(?:(?:@\S++|<@[^\s>]++>[:,]?)\s*+){0,3}"  # A mention of the bot.
-    r"dq\s++(?P<ref>[0-9a-f]{16,64}|\d{1,15})(?:[\s:]++(?P<argument>.*))?",
+    r"dq[\s:#]*+(?P<ref>[0-9a-f]{16,64}|\d{1,15})(?:[\s:,.]++(?P<argument>.*))?",
     re.IGNORECASE | re.DOTALL,
 )
 _TEXT = re.compile(r"text\s*:(.*)", re.IGNORECASE | re.DOTALL)

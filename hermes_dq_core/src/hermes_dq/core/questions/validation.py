@@ -23,6 +23,7 @@ MAX_RENDERED_UNITS = 1800
 MAX_RESPONDERS = 20
 MAX_STEPS = 10
 MAX_VALUE_CHARS = 2000
+EARLIEST_UNIX_TIME = 1e9
 LANGUAGES = ("en", "ru")
 DEFAULT_EXPIRY = "24h"
 NOT_A_TIMESTAMP = "expires_at must be a finite absolute Unix timestamp"
@@ -190,7 +191,7 @@ def _check_times(fields: dict[str, Any], *, short: bool) -> None:
         fields["expires_in"] = DEFAULT_EXPIRY
     for name in ("expires_in", "remind_every"):
         if name in fields:
-            parse_duration(fields[name], name)
+            _check_duration(fields[name], name)
     for name in ("expires_at", "deliver_at"):
         if name in fields:
             _check_instant(fields[name], name)
@@ -204,12 +205,21 @@ def _check_times(fields: dict[str, Any], *, short: bool) -> None:
             )
 
 
+def _check_duration(value: object, field: str) -> None:
+    if parse_duration(value, field) >= EARLIEST_UNIX_TIME and not isinstance(value, str):
+        raise InvalidInput(
+            f"{field} looks like a Unix time", field=field, hint="Give seconds from now."
+        )
+
+
 def _check_instant(value: object, field: str) -> None:
     message = f"{field} must be a finite absolute Unix timestamp"
     if isinstance(value, str):
         checks.text(value, field, 200, message)
     elif isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) < 1e300:
         raise InvalidInput(message, field=field, hint="Give Unix seconds, or an ISO 8601 time.")
+    elif value < EARLIEST_UNIX_TIME and field == "deliver_at":
+        raise InvalidInput(message, field=field, hint='For a delay, give a duration such as "2h".')
     elif value >= 1e11:  # The year 5138, or milliseconds since 1973.
         raise InvalidInput(
             message, field=field, hint="This looks like milliseconds; divide it by 1000."

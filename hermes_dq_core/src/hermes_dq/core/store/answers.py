@@ -110,15 +110,17 @@ def take(
     verdict, record = _admit(tx, attempt, home, canonical)
     if record is None:
         return verdict
-    closing.expire_if_overdue(tx, record)
     if (card := verdict.card) is None:
         records.add_event(tx, record.seq, "refused", attempt.user_ids[0], verdict.what)
         return verdict
+    closing.expire_if_overdue(tx, record)
     person = _person(record, attempt)
     if not record.is_open:
         records.add_event(tx, record.seq, "refused", person, "closed")
         if attempt.action and not card.message_ids:
             _supply_receipt(tx, record, card, attempt)  # So that its buttons can go at last.
+        elif attempt.action and card.feedback == "held" and card.has_controls:
+            closing.refresh_card(tx, record, card)
         return Verdict("closed", record, card)
     try:
         return _Ballot(tx, record, card, person, attempt).cast()

@@ -13,8 +13,6 @@ from hermes_dq.core.store.records import CardRecord, Record
 
 BATCH = 50
 """Questions per transaction, so that a backlog never keeps a press waiting."""
-ON_TIME_S = 30
-"""A worker that was listening closes a question within this. Later, it was suspended."""
 EDIT_PATIENCE_S = 7 * 86400
 """How long a card that is still to show its result keeps its question from being pruned."""
 
@@ -83,24 +81,11 @@ def refresh_card(tx: Transaction, record: Record, card: CardRecord) -> None:
     outbox.add_for_card(tx, outbox.EDIT, record, card, outbox.AHEAD_OF_BACKLOG)
 
 
-def _default_applies(tx: Transaction, record: Record) -> bool:
-    """Silence means consent only if a person could have broken it."""
-    if record.request.default is None or record.cast_votes:
-        return False
-    if tx.now - record.expires_at > ON_TIME_S:
-        return False
-    heard_since = [
-        tx.value("questions.listening_since", platform=card.route.platform)
-        for card in record.cards
-        if card.state is Delivery.SENT and card.takes_replies and card.feedback != "deleted"
-    ]
-    heard = any(since is not None and since <= record.expires_at for since in heard_since)
-    return heard and tx.is_served()
-
-
-def expire_if_overdue(tx: Transaction, record: Record) -> None:
+def expire_if_overdue(tx: Transaction, record: Record, *, could_answer: bool = False) -> None:
+    """A default needs the worker's word that a person `could_answer`, and that nobody began to."""
     if record.is_open and record.expires_at <= tx.now:
-        defaulted = _default_applies(tx, record)
+        is_silent = not any(vote.is_cast or vote.positions for vote in record.votes)
+        defaulted = could_answer and is_silent and record.request.default is not None
         close(tx, record, Ending.DEADLINE_WITH_DEFAULT if defaulted else Ending.DEADLINE)
 
 
@@ -109,10 +94,9 @@ def next_deadline(tx: Transaction) -> float:
     return float("inf") if deadline is None else float(deadline)
 
 
-def expire_overdue(tx: Transaction) -> None:
-    """Close up to `BATCH` overdue questions."""
-    for row in tx.run("questions.overdue", limit=BATCH).fetchall():
-        expire_if_overdue(tx, Record(tx, row))
+def overdue(tx: Transaction) -> list[Record]:
+    """Up to `BATCH` open questions whose deadline has passed."""
+    return [Record(tx, row) for row in tx.run("questions.overdue", limit=BATCH).fetchall()]
 
 
 def cancel(tx: Transaction, record: Record, *, may_resume: bool = True) -> bool:

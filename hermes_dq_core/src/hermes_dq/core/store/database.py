@@ -55,7 +55,6 @@ class Transaction:
     def __init__(self, connection: sqlite3.Connection, store: Store) -> None:
         self.connection = connection
         self.now = store.clock()
-        self.is_served = store.is_served
         self.closed_ids: list[str] = []
         """Questions that this transaction closed, for whoever waits on them."""
 

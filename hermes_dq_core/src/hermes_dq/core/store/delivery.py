@@ -98,13 +98,27 @@ def go_on(tx: Transaction, record: Record, card: CardRecord, effect: Effect) -> 
 def hold_for_quiet(
     tx: Transaction, record: Record, card: CardRecord, effect: Effect, until: float
 ) -> None:
-    """The first card takes its relative expiry and its escalations along."""
-    move(tx, record, card, Step.NOT_POSTED, "quiet_hours")
-    outbox.release(tx, effect._replace(due=until))
-    if card.step == 0:
+    """A first card that was never tried takes its relative expiry and escalations along, once."""
+    is_untried = not (effect.attempts or effect.payload)
+    move(tx, record, card, Step.NOT_POSTED, "quiet_hours" if is_untried else card.reason)
+    outbox.release(tx, effect._replace(due=until, payload=effect.payload or {"was_held": True}))
+    if card.step == 0 and is_untried and record.expires_at > tx.now:
         tx.run("outbox.postpone_later_steps", seq=record.seq, by=until - effect.due)
         if record.lifetime_s is not None:
             records.amend_request(tx, record, {"expires_at": until + record.lifetime_s})
+
+
+def hold_in_doubt(tx: Transaction, record: Record, card: CardRecord, effect: Effect) -> None:
+    """Try no more. If it is the details that are in doubt, the card itself was never posted,
+    and must not be without them: the asker is told so at once."""
+    outbox.finish(tx, effect)
+    if card.state is not Delivery.UNKNOWN:
+        return
+    if effect.payload.get("next", 0) < effect.payload.get("card_from", 0):
+        move(tx, record, card, Step.PART_POSTED)
+        refuse(tx, record, card, "details_unconfirmed")
+    else:
+        records.add_event(tx, record.seq, "unconfirmed", detail=card.reason)
 
 
 def park(tx: Transaction, platform: str, reason: str) -> None:

@@ -63,10 +63,13 @@ def open_from(tx: Transaction, route: Route) -> Iterator[Record]:
 
 
 def open_for(
-    tx: Transaction, route: Route, user_id: str, canonical: Callable[[Route], Route]
+    tx: Transaction,
+    route: Route,
+    user_id: str,
+    message_id: str | None,
+    canonical: Callable[[Route], Route],
 ) -> Iterator[Record]:
-    """Open questions that this person could answer from this chat."""
-    # A command can arrive in a thread that was opened for it, so any thread stands for its chat.
+    """Open questions that this person could answer from where they typed this message."""
     return (
         record
         for record in _open_around(tx, route)
@@ -74,7 +77,7 @@ def open_for(
             card.state in ANSWERABLE
             and user_id in card.responders
             and card.route.platform == route.platform
-            and is_typed_at(canonical(card.route), route, anchors=(route.thread_id,))
+            and is_typed_at(canonical(card.route), route, (message_id, *card.message_ids))
             for card in record.cards
         )
     )

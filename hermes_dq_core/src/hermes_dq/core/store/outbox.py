@@ -138,9 +138,8 @@ def take_nonces(tx: Transaction, count: int) -> int:
     return int(tx.value("questions.nonce")) - count + 1
 
 
-def set_listeners(tx: Transaction, online: Collection[str]) -> None:
-    """Record which platforms are heard, and bring back the work that waited for them."""
-    tx.run("outbox.keep_listeners", platforms=json.dumps(list(online)))
-    for platform in online:
-        for name in ("listen", "clear_parked_cards", "clear_parked_questions", "unpark"):
+def unpark(tx: Transaction, platforms: Collection[str]) -> None:
+    """Bring back the work that waited for these platforms."""
+    for platform in platforms:
+        for name in ("clear_parked_cards", "clear_parked_questions", "unpark"):
             tx.run(f"outbox.{name}", platform=platform)

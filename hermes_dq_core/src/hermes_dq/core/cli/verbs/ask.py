@@ -93,6 +93,10 @@ def run(args: argparse.Namespace, console: Console) -> int:
     check_required(args.require, args.options)
     if args.renew and args.key is None:
         raise InvalidInput("--renew needs --key", field="--renew", hint="Add --key, or drop it.")
+    if args.dry_run and (args.wait or args.require is not None):
+        # Its exit 0 would let `&& ./deploy` run with nobody asked.
+        hint = "Drop --wait and --require to see the card."
+        raise InvalidInput("--dry-run gets no answer to wait for", field="--dry-run", hint=hint)
     if args.to and args.to.endswith(":"):
         hint = "Put the chat's id after it, or drop the colon to use the home channel."
         raise InvalidInput("--to ends in a colon", field="--to", hint=hint)

@@ -24,6 +24,8 @@ def run(args: argparse.Namespace, console: Console) -> int:
             console.note("No question has this id.")
         elif question.get("outcome"):
             console.note(f"The question had already closed: {question['outcome']}.")
-        else:
+        elif console.desk.wake():
             console.note("Its card is being sent right now. Try again in a moment.")
+        else:
+            console.note("The gateway stopped while sending its card. Start it, then try again.")
     return exits.DONE

@@ -40,7 +40,7 @@ def say_time(language: str, at: float, now: float, zone: tzinfo) -> str:
 def say_duration(language: str, seconds: float) -> str:
     """The two largest units, such as `3 h 5 min`."""
     left = max(0, round(seconds))
-    parts = []
+    parts: list[tuple[int, str]] = []
     for unit, size in (("days", 86400), ("hours", 3600), ("minutes", 60), ("seconds", 1)):
         count, left = divmod(left, size)
         if count or parts or size == 1:

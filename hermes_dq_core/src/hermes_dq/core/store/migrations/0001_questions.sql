@@ -29,7 +29,7 @@ CREATE TABLE questions (
     ),
     CONSTRAINT answered_has_answer CHECK ((state = 'answered') = (answer IS NOT NULL)),
     CONSTRAINT known_continuation CHECK (
-        continuation IN ('pending', 'dispatching', 'admitted', 'unknown')
+        continuation IN ('pending', 'dispatching', 'admitted', 'unknown', 'refused')
     )
 );
 CREATE INDEX questions_newest ON questions (purpose, created);
@@ -139,9 +139,6 @@ CREATE TABLE outbox (
 );
 CREATE INDEX outbox_due ON outbox (state, platform, due, id, lane);
 CREATE INDEX outbox_by_question ON outbox (question);
-
--- The platforms that the running worker hears from. Void while no worker runs.
-CREATE TABLE listeners (platform TEXT PRIMARY KEY, since REAL NOT NULL) WITHOUT ROWID;
 
 CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;
 -- A platform drops a message whose nonce it has just seen, and an earlier store may have used

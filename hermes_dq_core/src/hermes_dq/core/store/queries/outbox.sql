@@ -75,9 +75,3 @@ UPDATE questions SET reason = NULL WHERE +state = 'queued' AND seq IN (
 
 -- name: unpark
 UPDATE outbox SET state = 'pending' WHERE state = 'parked' AND platform = :platform;
-
--- name: listen
-INSERT OR IGNORE INTO listeners VALUES (:platform, :now);
-
--- name: keep_listeners
-DELETE FROM listeners WHERE platform NOT IN (SELECT value FROM json_each(:platforms));

@@ -80,9 +80,6 @@ SELECT min(expires_at) FROM questions INDEXED BY questions_deadlines WHERE outco
 SELECT * FROM questions INDEXED BY questions_deadlines
 WHERE outcome IS NULL AND expires_at <= :now ORDER BY expires_at LIMIT :limit;
 
--- name: listening_since
-SELECT since FROM listeners WHERE platform = :platform;
-
 -- name: votes
 SELECT * FROM votes WHERE question = :seq;
 

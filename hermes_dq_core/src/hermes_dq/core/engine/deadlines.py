@@ -1,0 +1,46 @@
+"""Closing questions on time, and deciding whether silence may stand for the default.
+
+Only the worker grants a default, because only it knows that a person could have answered.
+"""
+
+from __future__ import annotations
+
+from hermes_dq.core.engine.runtime import Runtime
+from hermes_dq.core.questions.states import Delivery
+from hermes_dq.core.store import closing, records
+from hermes_dq.core.store.database import Transaction
+from hermes_dq.core.store.records import Record
+
+ON_TIME_S = 30
+"""A worker that was listening gets to a deadline within this. Later, it was suspended."""
+
+
+async def _could_answer(rt: Runtime, record: Record) -> bool:
+    if record.request.default is None or rt.now() - record.expires_at > ON_TIME_S:
+        return False
+    if not rt.unsaved.isdisjoint((record.id, record.code)):
+        return False
+    for card in record.cards:
+        link, heard_since = rt.links.get(card.route.platform), rt.heard.get(card.route.platform)
+        is_live = card.state is Delivery.SENT and card.takes_replies and card.feedback != "deleted"
+        if not (is_live and link and link.is_listening):
+            continue
+        if heard_since is None or heard_since > record.expires_at:
+            continue
+        if await link.authorized(link.driver.resolve_route(card.route), card.responders):
+            return True
+    return False
+
+
+async def close_overdue(rt: Runtime) -> None:
+    """One batch."""
+    overdue = await rt.db.read(closing.overdue)
+    verdicts = [(record.seq, await _could_answer(rt, record)) for record in overdue]
+
+    def close(tx: Transaction) -> None:
+        for seq, could_answer in verdicts:
+            if record := records.load(tx, seq):
+                closing.expire_if_overdue(tx, record, could_answer=could_answer)
+
+    await rt.db.write(close)
+    rt.unsaved -= {ref for record in overdue for ref in (record.id, record.code)}

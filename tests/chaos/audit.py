@@ -38,7 +38,7 @@ class Audit:
         for asked, view in self.views.items():
             for check in (self._answer, self._posts, self._ending, self._resume):
                 for problem in check(asked, view):
-                    yield f"{problem}: Q{asked.number}, {view['state']}, {view['answer']}"
+                    yield f"{problem}: Q{asked.number}, {view['state']}, {view['outcome']}"
 
     def counts(self):
         views, calls = self.views.values(), self.telegram.calls
@@ -57,6 +57,7 @@ class Audit:
         yield "cards posted", sum(map(len, self.crowd.cards.values()))
         yield from sorted(self.deeds.items())
         yield "answers acknowledged", len(self.acknowledged)
+        yield "open cards that took an answer afterwards", self.storm.live_cards
 
     def _answer(self, asked, view):
         answer = view["answer"]

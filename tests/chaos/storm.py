@@ -46,6 +46,7 @@ class Storm:
     def __init__(self, seed):
         self.seed = seed
         self.kills = Counter()
+        self.live_cards = 0
         latency = random.Random(seed)
         self.telegram = Tripwire(self._kill, latency_s=lambda _call: latency.uniform(0, 0.03))
         config = {"plugins": {"disabled": UNUSED_PLATFORMS}}
@@ -107,18 +108,17 @@ class Storm:
         self.crowd.look()
 
     def press_open_cards(self):
-        """Show that the cards still open are live, those held as `unknown` too."""
+        """Answer every open card, those held as `unknown` too. Stops at the first that is dead."""
         views = {asked: self.view(asked) for asked in self.crowd.asked}
         waiting = [a for a in views if not views[a]["outcome"] and self.crowd.cards[a.number]]
-        dead = []
         for start in range(0, len(waiting), 20):
             presses = {asked: self.crowd.press(asked) for asked in waiting[start : start + 20]}
             for asked, press in presses.items():
-                press.answered.wait(0 if dead else TIMEOUT_S)
+                press.answered.wait(TIMEOUT_S)
                 if (self.view(asked)["answer"] or {}).get("value") != asked.given[-1]:
-                    dead.append(f"dead card: Q{asked.number} answered a press with {press.toast!r}")
-        print(f"{len(waiting) - len(dead):7}  open cards that then took an answer")
-        return dead
+                    return [f"dead card: Q{asked.number} answered a press with {press.toast!r}"]
+        self.live_cards = len(waiting)
+        return []
 
     def view(self, asked):
         return self.crowd.desk.get(asked.id)

@@ -26,6 +26,7 @@ class SlackRig(Rig):
         for route in (DM, CHANNEL):
             chat = Chat(service, route.chat_id, ADA, route is DM, route.scope_id)
             service.chats[chat.id, None] = chat
+        service.thread_on(service.chats[THREAD.chat_id, None], THREAD.thread_id)
         clients = {
             team: AsyncWebClient(token, service.api_url) for token, team in service.tokens.items()
         }

@@ -50,6 +50,24 @@ async def test_a_route_is_completed_only_with_what_is_certain(rig):
 
 
 @on_slack
+async def test_a_card_is_not_sent_to_a_thread_that_slack_would_not_put_it_in(rig):
+    complete = rig.open_transport().complete_route
+    first, reply = await rig.send(CHANNEL), await rig.send(THREAD)
+    for ts in (THREAD.thread_id, first.id):
+        assert (await complete(replace(CHANNEL, thread_id=ts))).thread_id == ts
+    for ts in ("1600000000.0001", reply.id):
+        with pytest.raises(Refused, match="no_such_thread"):
+            await complete(replace(CHANNEL, thread_id=ts))
+
+
+@pytest.mark.parametrize("code", ["missing_scope", "not_allowed_token_type"])
+@on_slack
+async def test_an_app_that_may_not_read_a_thread_can_still_ask_in_it(rig, code):
+    rig.service.faults.once("conversations.replies", "400", description=code)
+    assert await rig.open_transport().complete_route(THREAD) == THREAD
+
+
+@on_slack
 async def test_hermes_keeps_its_own_retries(rig):
     await rig.send(DM)
     assert rig.adapter._team_clients[FIRST].retry_handlers
@@ -68,6 +86,7 @@ async def test_a_rate_limit_says_how_long_to_wait(rig):
     [
         ("token_revoked", NotPosted),
         ("is_archived", Refused),
+        ("invalid_thread_ts", Refused),
         ("invalid_blocks", Refused),
         ("fatal_error", MaybePosted),
         ("a_code_from_the_future", MaybePosted),

@@ -202,6 +202,8 @@ class SlackStandIn(InteractiveStandIn):
                 kind = {"is_im": True, "user": chat.user} if chat.is_direct else {"name": "ops"}
                 return {"channel": {"id": chat.id, **kind}}
             case "conversations.replies":
+                if not self._has_message(call.chat_id, params["ts"]):
+                    raise refusal("thread_not_found")
                 posts = [p for p in self.posts.values() if params["ts"] in (p.id, p.chat.thread_id)]
                 return {"messages": [self._wire(post) for post in posts]}
             case "chat.postMessage":
@@ -223,7 +225,12 @@ class SlackStandIn(InteractiveStandIn):
         if chat.blocked and call.method != "conversations.info":
             raise refusal("not_in_channel")
         thread_ts = call.params.get("thread_ts")
-        return self.thread_on(chat, thread_ts) if thread_ts else chat
+        # Slack does not refuse a post to a thread that is not there: it goes to the chat itself.
+        return self.thread_on(chat, thread_ts) if self._has_message(chat.id, thread_ts) else chat
+
+    def _has_message(self, chat_id, ts):
+        post = self.posts.get(ts)
+        return post.chat.id == chat_id if post else bool(ts) and (chat_id, ts) in self.chats
 
     def _post(self, call):
         chat = self._chat(call)

@@ -37,6 +37,7 @@ _REFUSALS = {
     "is_archived": "no_such_chat",
     "team_not_found": "no_such_chat",
     "thread_not_found": "no_such_thread",
+    "invalid_thread_ts": "no_such_thread",
     "cannot_reply_to_message": "no_such_thread",
     "restricted_action_non_threadable_channel": "no_such_thread",
     "restricted_action_thread_locked": "no_such_thread",
@@ -134,6 +135,8 @@ class SlackTransport(Transport):
         if route.chat_type == "dm" and route.dm_user_id is None:
             chat = await self._describe(route)
             route = replace(route, dm_user_id=chat.get("user") if chat else None)
+        if route.thread_id and await self._lacks_thread(route):
+            raise Refused("no_such_thread")
         return route
 
     async def admission(self, route: Route, user_ids: Sequence[str]) -> Admission:
@@ -182,6 +185,20 @@ class SlackTransport(Transport):
                 each for each in workspaces if await self._describe(replace(route, scope_id=each))
             ]
         return workspaces[0] if len(workspaces) == 1 else None
+
+    async def _lacks_thread(self, route: Route) -> bool:
+        """Whether the thread's `ts` is known to be no message's, or a reply's.
+
+        Slack takes such a post and puts it elsewhere, where no answer would match the card.
+        """
+        try:
+            found = await self._call(
+                route, "conversations_replies", channel=route.chat_id, ts=route.thread_id, limit=1
+            )
+        except (Refused, MaybePosted) as error:  # An app may write where it may not read.
+            return error.reason == "no_such_thread"
+        roots = {message.get("thread_ts") for message in found.get("messages", ())}
+        return not roots <= {None, route.thread_id}
 
     async def _describe(self, route: Route) -> Any:
         try:

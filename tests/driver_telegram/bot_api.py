@@ -71,7 +71,7 @@ class BotApi(StandIn):
                 text=message.text,
                 message_id=str(message.id),
                 controls=tuple(
-                    Control(label=button["text"][:40], token=button["callback_data"])
+                    Control(label=button["text"][:32], token=button["callback_data"])
                     for button in message.buttons
                 ),
                 pings=pings_of(message),

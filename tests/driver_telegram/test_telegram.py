@@ -88,6 +88,13 @@ def test_rows_are_as_full_as_a_phone_can_show(labels, rows):
     assert captions(samples.open_card(DM, labels)) == rows
 
 
+def test_a_label_that_its_tick_pushes_off_the_button_is_listed():
+    card = samples.multi_select(samples.open_card(DM, ("x" * 31 + "A", "x" * 31 + "B")))
+    (part,) = driver.render(card, driver.capabilities("telegram"))
+    assert all(choice.line in part.text for choice in card.choices)
+    assert [utf16_units(caption) for (caption,) in captions(card)[:2]] == [32, 32]
+
+
 def test_a_multi_select_card_shows_its_ticks():
     card = samples.with_other(samples.multi_select(samples.open_card(DM), 2))
     assert captions(card) == [["☐ Deploy", "☑ Hold"], ["Other…", "Done"]]

@@ -24,7 +24,7 @@ _USERNAME = re.compile(r"(?<![A-Za-z0-9])@[A-Za-z0-9_]+")
 def render_card(card: Card, limits: Capabilities) -> list[Part] | None:
     if len(card.choices) > MAX_BUTTONS:
         return None
-    listed = not all(_fits(choice.label) for choice in card.choices)
+    listed = not all(_fits(choice.label, _room(card)) for choice in card.choices)
     keyboard = _keyboard(card, numbered=listed) if card.is_open else []
     text = card.text(listed=listed, typed=not (card.choices and keyboard))
     *leading, last = split_text(text, limits.max_text)
@@ -32,8 +32,13 @@ def render_card(card: Card, limits: Capabilities) -> list[Part] | None:
     return [*map(Part, leading), Part(last, native, card.mentions)]
 
 
-def _fits(label: str) -> bool:
-    return utf16_units(label) <= MAX_LABEL and label.splitlines() == [label]
+def _room(card: Card) -> int:
+    """What is left of a button for its label."""
+    return MAX_LABEL - (len("☐ ") if card.multi_select else 0)
+
+
+def _fits(label: str, room: int) -> bool:
+    return utf16_units(label) <= room and label.splitlines() == [label]
 
 
 def _keyboard(card: Card, *, numbered: bool) -> list[list[dict[str, str]]]:
@@ -57,7 +62,7 @@ def _keyboard(card: Card, *, numbered: bool) -> list[list[dict[str, str]]]:
 def _caption(card: Card, choice: Choice, *, numbered: bool) -> str:
     caption = choice.label
     if numbered:
-        caption = clip(f"{choice.position}. {' '.join(caption.split())}", MAX_LABEL)
+        caption = clip(f"{choice.position}. {' '.join(caption.split())}", _room(card))
     if card.multi_select:
         caption = f"{'☑' if choice.selected else '☐'} {caption}"
     return caption

@@ -183,7 +183,10 @@ class DriverContract:
             # The labels differ only at the very end, which is what clipping takes.
             for filler, width in (("w", 1), ("\U0001f680", 2)):
                 stem = filler * ((length - 1) // width)
-                await self._show(samples.open_card(self._home, (f"{stem}A", f"{stem}B")))
+                card = samples.open_card(self._home, (f"{stem}A", f"{stem}B"))
+                await self._show(card)
+                if self._hooks.limits.multi_select:  # A tick takes room from the label.
+                    await self._show(samples.multi_select(card, 1))
 
     @_in_loop
     async def test_the_largest_cards_are_accepted(self) -> None:

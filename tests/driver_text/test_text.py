@@ -66,6 +66,21 @@ def test_control_characters_are_shown_and_not_sent():
     assert sent("irc", "a\rQUIT\x01\0\x7f\tb").content == "a\nQUIT␁␀␡\tb"
 
 
+@pytest.mark.parametrize(
+    ("chat_type", "text", "added"),
+    [
+        ("group", "Tea?\nTo answer, send: dq 4821 NUMBER", "\n→ hermes_: dq 4821 …"),
+        ("group", "Answered: Yes", ""),
+        ("dm", "Tea?\nTo answer, send: dq 4821 NUMBER", ""),
+    ],
+)
+def test_an_irc_channel_is_shown_how_to_address_the_bot(chat_type, text, added):
+    adapter = Recorder()
+    adapter._current_nick = "hermes_"
+    send(adapter, Route("irc", "#ops", chat_type), text)
+    assert adapter.calls[0].content == text + added
+
+
 @pytest.mark.parametrize("route", [Route("raft", "chat"), Route("irc", "ada\r\nQUIT")])
 def test_a_send_that_could_reach_nobody_is_refused(route):
     adapter = Recorder()

@@ -52,7 +52,7 @@ def test_in_a_channel_only_the_mentioned_responder_can_answer(gateway, ada):
     bob, eve = gateway["irc"].user(), gateway["irc"].stranger()
     where = ("--to", f"irc:{CHANNEL}", "--user", ada.nick)
     code = ask(gateway, "Deploy 4.2?", "Deploy", "Hold", *where)["code"]
-    ada.wait_for(f"dq {code}", at=CHANNEL)
+    ada.wait_for(f"{BOT}: dq {code}", at=CHANNEL)
     assert ada.heard(at=CHANNEL)[:2] == [f"{ada.nick}:", "Deploy 4.2?"]
 
     said = len(ada.heard(at=CHANNEL))

@@ -26,6 +26,8 @@ class Traits:
     """The adapter's methods that treat text as a model's Markdown, which `send` must skip."""
     mention: str | None = None
     """The format that makes a ping of a user id."""
+    nick_attribute: str | None = None
+    """Where the adapter keeps the name that a line in a group must start with to be heard."""
     scope_key: str = "scope_id"
     """The name under which `send` looks for the workspace in its metadata."""
     real_ids: bool = False
@@ -48,7 +50,13 @@ _TRAITS = {
     "feishu": Traits(max_text=3500, real_ids=True),
     "google_chat": Traits(max_text=3500, real_ids=True),
     "homeassistant": _ONE_WAY,
-    "irc": Traits(line_cost=80, markup=Markup.NONE, rewriters=("_strip_markdown",), mention="{}:"),
+    "irc": Traits(
+        line_cost=80,
+        markup=Markup.NONE,
+        rewriters=("_strip_markdown",),
+        mention="{}:",
+        nick_attribute="_current_nick",
+    ),
     "matrix": Traits(
         max_text=3000, markup=Markup.FENCED, mention="{}", real_ids=True, can_edit=True
     ),

@@ -23,6 +23,7 @@ _ACTIVE = re.compile(
     re.VERBOSE,
 )
 _FENCE = re.compile(r"`(?=``)")
+_ANSWER_START = re.compile(r"\bdq [0-9]{4,}\b")
 
 
 def numbered_text(card: Card, limits: Capabilities) -> list[Part]:
@@ -40,6 +41,12 @@ def content_of(traits: Traits, text: str, mentions: tuple[str, ...] = ()) -> str
     if traits.mention is None or not mentions:
         return text
     return _printable(" ".join(map(traits.mention.format, mentions))) + "\n" + text
+
+
+def with_addressing(text: str, nick: str) -> str:
+    """Below a text that says what to type, show that the bot's nick must come first."""
+    starts = _ANSWER_START.findall(text)
+    return f"{text}\n→ {nick}: {starts[-1]} …" if starts else text
 
 
 def sent_size(traits: Traits, text: str) -> int:

@@ -19,7 +19,7 @@ from hermes_dq.core.driver import (
     TransportError,
 )
 from hermes_dq.text.platforms import Traits
-from hermes_dq.text.render import content_of
+from hermes_dq.text.render import content_of, with_addressing
 
 _UNCHANGED: dict[str, Callable[[str], object]] = {
     "format_message": lambda text: text,
@@ -44,8 +44,8 @@ class AdapterTransport(Transport):
         if any(character in route.chat_id for character in "\r\n\0"):
             raise Refused("no_such_chat")
         self._check_connected()
+        content = content_of(self._traits, self._addressed(route, part.text), part.mentions)
         # No `reply_to`: some adapters open a thread for it, and others fail if it is gone.
-        content = content_of(self._traits, part.text, part.mentions)
         result = await self._adapter.send(route.chat_id, content, metadata=self._metadata(route))
         if result.success is not True:
             raise _sort_failure(result)
@@ -64,6 +64,11 @@ class AdapterTransport(Transport):
         if result.success is not True:
             gone = getattr(result, "error_kind", None) == "not_found"
             raise MessageGone() if gone else _sort_failure(result)
+
+    def _addressed(self, route: Route, text: str) -> str:
+        name = self._traits.nick_attribute
+        nick = getattr(self._adapter, name, None) if name and route.chat_type == "group" else None
+        return with_addressing(text, nick) if nick else text
 
     def _check_connected(self) -> None:
         if not self._adapter.is_connected:

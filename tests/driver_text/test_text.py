@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 import hermes_dq.text as driver
-from hermes_dq.core.driver import Connection, Outgoing, Part, Refused, Route, Sent
+from hermes_dq.core.driver import Connection, Message, Outgoing, Part, Refused, Route, Sent
 
 
 class Recorder:
@@ -105,3 +105,36 @@ def test_no_default_applies_where_nobody_can_reply():
 )
 def test_a_route_gains_only_what_its_id_makes_certain(given, resolved):
     assert driver.resolve_route(given) == resolved
+
+
+def typed(platform, text):
+    message = Message(route=Route(platform, "ada@example.com"), user_id="ada", text=text)
+    return (driver.normalize_message(message) or message).text
+
+
+@pytest.mark.parametrize(
+    "quote",
+    [
+        "On Fri, 25 Dec 2026 at 09:00, Hermes <\r\nbot@example.com> wrote:\r\n\r\n> Name?\r\n>\r\n",
+        "25.12.2026 09:00, Hermes пишет:\n> Name?\n> To answer, send: dq 4821 text: WORDS",
+        "-----Original Message-----\nFrom: bot@example.com\n\nName?\ndq 4821 1",
+        "_" * 32 + "\r\nVon: Hermes <bot@example.com>\r\n\r\nName?",
+    ],
+)
+def test_the_mail_that_a_reply_quotes_is_not_part_of_the_answer(quote):
+    answer = "dq 4821 text: Ada,\n\nor Grace"
+    assert typed("email", f"{answer}\n\n{quote}") == answer
+    assert quote in typed("matrix", f"{answer}\n\n{quote}")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "dq 4821 text: Yes.\n\nUse this wording:\n> We are closed",
+        "Hello\n\ndq 4821 text:\n> Write to ada@example.com",
+        "dq 4821 text: Ada\n\nbot@example.com wrote:\n> Name?\n\nand Grace",
+        "dq 4821 text: Ada\n--- or else ---\nGrace",
+    ],
+)
+def test_what_the_sender_wrote_is_kept_whole(text):
+    assert typed("email", text) == text

@@ -8,6 +8,7 @@ from hermes_dq.core.driver import (
     Capabilities,
     Card,
     Connection,
+    Message,
     Part,
     Rate,
     Receipt,
@@ -16,7 +17,7 @@ from hermes_dq.core.driver import (
     Transport,
     hookimpl,
 )
-from hermes_dq.text.decode import canonical_route
+from hermes_dq.text.decode import canonical_route, without_quoted_mail
 from hermes_dq.text.platforms import traits_of
 from hermes_dq.text.render import numbered_text, sent_size
 from hermes_dq.text.transport import AdapterTransport
@@ -48,6 +49,11 @@ def bind_receipt(sent: Sent) -> Receipt | None:
 @hookimpl(trylast=True)
 def resolve_route(route: Route) -> Route | None:
     return canonical_route(route)
+
+
+@hookimpl(trylast=True)
+def normalize_message(message: Message) -> Message | None:
+    return without_quoted_mail(message)
 
 
 @hookimpl(trylast=True)

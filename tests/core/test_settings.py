@@ -89,8 +89,37 @@ def test_a_key_that_is_not_in_the_file_needs_no_parser(tmp_path, monkeypatch):
 
 def test_broken_yaml_gives_the_line_but_not_its_text(tmp_path):
     with pytest.raises(InvalidInput, match="line 2") as refusal:
-        configured(tmp_path, "timezone: UTC\napi_key: hunter2: x\n").zone()
+        configured(tmp_path, "timezone: UTC\napi_key: hunter2: x\n").config()
     assert "hunter2" not in str(refusal.value)
+
+
+def test_a_broken_section_gives_its_line_in_the_file(tmp_path):
+    with pytest.raises(InvalidInput, match="line 4"):
+        configured(tmp_path, "a: 1\nb: 2\ndisplay:\n  language: ru: x\n").config("display")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a: 1\nwanted:\n  x: 1\n\n# remark\n  z: 2\nb: 2\n",
+        "wanted:\n- x\n-\n  z\nb: 2",
+        "wanted:\r\n  x: 1\r\n\r\n  z: 2\r\nb: 2\r\n",
+        "wanted: |\n  one\n  # two\n\nb: 2\n",
+        "a: &shared {x: 1}\nwanted:\n  <<: *shared\n  z: 2\n",
+        "a:\n  wanted: 1\nwanted_too: 2\nwanted:x: 3\n",
+        "---\nwanted: [x,\nz]\n...\n",
+        'a: "one\nwanted: 1\n"\nwanted: 2\n',
+        '{"a": 1, "wanted": 2}',
+        "\ufeffwanted: 1\n",
+    ],
+)
+def test_a_section_reads_as_it_does_in_the_whole_file(tmp_path, text):
+    settings = configured(tmp_path, text)
+    assert settings.config("wanted") == settings.config().get("wanted")
+
+
+def test_only_the_wanted_section_is_parsed(tmp_path):
+    assert configured(tmp_path, "a: b: c\ndisplay:\n  language: ru\nd: [").language == "ru"
 
 
 @pytest.mark.parametrize(

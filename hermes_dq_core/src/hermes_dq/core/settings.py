@@ -1,7 +1,7 @@
 """Our settings, and the few of Hermes's that we follow, read from a profile's own files.
 
 Every access sees the files as they are now, so a change needs no restart. YAML is slow to import
-and to parse, so `config.yaml` is parsed only when it could hold the key that is wanted.
+and to parse, so of `config.yaml` only the section that could hold the wanted key is parsed.
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ import re
 import threading
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta, tzinfo
 from pathlib import Path
 
@@ -30,11 +31,12 @@ class Settings:
 
     def __init__(self, home: Path) -> None:
         self._home = home
+        self._path = home / "config.yaml"
         self._lock = threading.Lock()
         self._stamp: tuple[int, ...] | None = None
         self._source = b""
         self._uncommented = b""
-        self._document: Mapping[object, object] | None = None
+        self._documents: dict[tuple[str, ...], Mapping[object, object]] = {}
 
     @property
     def enable_tool(self) -> bool:
@@ -111,14 +113,15 @@ class Settings:
             ) from None
 
     def config(self, *keys: str) -> object:
-        """The value at this path in `config.yaml`, or None."""
+        """The value at this path in `config.yaml`, or None. With no keys, the whole file."""
         with self._lock:
             self._refresh()
             if not all(key.encode() in self._uncommented for key in keys):
                 return None
-            if self._document is None:
-                self._document = _parse(self._source)
-            value: object = self._document
+            section = keys[:1]
+            if section not in self._documents:
+                self._documents[section] = _parse_section(self._source, *section)
+            value: object = self._documents[section]
         for key in keys:
             value = value.get(key) if isinstance(value, Mapping) else None
         return value
@@ -133,7 +136,7 @@ class Settings:
         return self.config(*OUR_KEYS, name)
 
     def _refresh(self) -> None:
-        path = self._home / "config.yaml"
+        path = self._path
         try:
             status = path.stat()
             stamp = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
@@ -151,7 +154,7 @@ class Settings:
                 hint="Run this as the user that runs Hermes.",
             ) from error
         if source != self._source:
-            self._source, self._document = source, None
+            self._source, self._documents = source, {}
             self._uncommented = re.sub(rb"(?m)^[ \t]*#.*", b"", source)
 
 
@@ -161,6 +164,17 @@ def _bad(name: str, expected: str, example: str) -> InvalidInput:
         field=name,
         hint=f"In config.yaml, under {'.'.join(OUR_KEYS)}, write it like {name}: {example}.",
     )
+
+
+def _parse_section(source: bytes, key: str | None = None) -> Mapping[object, object]:
+    """A mapping that holds this top-level key, if the file does."""
+    if key is not None:
+        # Up to the next line that is not indented, a comment or an entry of a list.
+        block = rb"(?ms)^%b:\s.*?(?=^(?![\s#]|-\s)|\Z)" % re.escape(key).encode()
+        if len(sections := re.findall(block, source)) == 1:
+            with suppress(InvalidInput):  # It may refer to an anchor elsewhere.
+                return _parse(sections[0])
+    return _parse(source)
 
 
 def _parse(source: bytes) -> Mapping[object, object]:

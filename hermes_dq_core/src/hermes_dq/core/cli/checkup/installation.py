@@ -25,6 +25,7 @@ Status = Mapping[str, Any] | None
 
 def check_settings(desk: Desk, status: Status) -> Iterator[Finding]:
     settings = desk.settings
+    settings.config()  # Hermes needs all of the file to be valid, and not only our section.
     given = settings.config(*OUR_KEYS) or {}
     if not isinstance(given, Mapping):
         yield Finding("fail", f"{'.'.join(OUR_KEYS)} is not a mapping.", "Write `name: value`.")

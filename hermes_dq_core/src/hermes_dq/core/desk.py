@@ -5,7 +5,6 @@ The command line, the tool and the dashboard all go through `Desk`; `Client` is 
 
 from __future__ import annotations
 
-import hashlib
 import heapq
 import re
 import sqlite3
@@ -62,6 +61,8 @@ def _not_found(ref: str) -> NotFound:
 
 
 def _sha256(value: object) -> str:
+    import hashlib  # Slow to import, and only a question with a key needs it.
+
     return hashlib.sha256(canonical_json(value).encode()).hexdigest()
 
 
@@ -230,11 +231,7 @@ class Desk:
         fields = validate(given, short=short)
         completed = self.complete(fields, short=short)
         key = fields.get("idempotency_key")
-        # The second is the older plugin's, which depends on where the home is.
-        fingerprints = (
-            _sha256([fields, origin and [origin.route.platform, origin.route.chat_id]]),
-            _sha256({**fields, **self.identity}),
-        )
+        fingerprints = ("",) if key is None else self._fingerprints(fields, origin)
         viewer = origin.route if origin else None
         schedule: Schedule | InvalidInput
         try:
@@ -254,6 +251,13 @@ class Desk:
                 )
                 view = views.in_full(tx, record)
         return {**view, "notification_sent": wakeup.wake(self.store.folder, tx.closed_ids)}
+
+    def _fingerprints(self, fields: Mapping[str, Any], origin: Origin | None) -> tuple[str, str]:
+        """Ours, and the older plugin's, which depends on where the home is."""
+        return (
+            _sha256([fields, origin and [origin.route.platform, origin.route.chat_id]]),
+            _sha256({**fields, **self.identity}),
+        )
 
     def _repeat(self, tx: Transaction, question_id: str, viewer: Route | None) -> View:
         if record := records.find(tx, question_id):

@@ -13,7 +13,8 @@ from statistics import median
 from tests.bench import figures
 from tests.bench.figures import p95
 from tests.bench.meter_plugin import CHATTER
-from tests.bench.rig import CHAT_REST_S, OPTIONS, QUESTION
+from tests.bench.rig import CHAT_REST_S
+from tests.bench.stores import OPTIONS, QUESTION
 from tests.harness import CHECKOUT, TIMEOUT_S, wait_until
 
 BARE_PYTHON = "import sqlite3, json, argparse"

@@ -10,7 +10,8 @@ from pathlib import Path
 from hermes_dq.core.questions.wording import say
 from tests.bench import figures
 from tests.bench.figures import Figure, p95
-from tests.bench.rig import CHAT_REST_S, OPTIONS
+from tests.bench.rig import CHAT_REST_S
+from tests.bench.stores import OPTIONS
 from tests.harness import TIMEOUT_S, wait_until
 
 WRITER = Path(__file__).with_name("writer.py")

@@ -1,6 +1,5 @@
 """What the rows share: their sizes, and a gateway with a meter inside it."""
 
-import compileall
 import contextlib
 import functools
 import json
@@ -12,6 +11,7 @@ from pathlib import Path
 from ruamel.yaml import YAML
 
 from hermes_dq.core import Client
+from tests.bench.stores import OPTIONS, QUESTION
 from tests.harness import PLUGIN_ID, TIMEOUT_S, Gateway, wait_until
 from tests.harness.profile import merged
 from tests.standins.telegram import TelegramStandIn
@@ -19,7 +19,6 @@ from tests.standins.telegram.rules import RateLimits
 
 METER = {"meter": Path(__file__).with_name("meter_plugin.py").read_text()}
 PRINT_DEFAULTS = "import json, hermes_cli.config as c; print(json.dumps(c.DEFAULT_CONFIG))"
-QUESTION, OPTIONS = "Deploy 4.2 to production?", ("Yes", "No")
 CHAT_REST_S = 1.1
 """Telegram takes one message a second in a chat."""
 
@@ -54,7 +53,7 @@ class MeteredGateway(Gateway):
         written = YAML(typ="safe", pure=True).load(self.home / "config.yaml")
         self.config = merged(json.loads(printed), written)
         del self.config["plugins"]["entries"][PLUGIN_ID]
-        self.popen(self.python, "-m", compileall.__name__, "-qq", self.home).wait(TIMEOUT_S)
+        self.popen(self.python, "-m", "compileall", "-qq", self.home).wait(TIMEOUT_S)
 
     def close(self):
         self.client.close()

@@ -8,8 +8,8 @@ from hermes_dq.core.questions.actions import make_token, read_token
 from hermes_dq.core.questions.route import Route
 from hermes_dq.core.questions.states import Step
 from hermes_dq.core.store import answers, delivery, records
-from tests.bench.rig import OPTIONS, QUESTION
 
+QUESTION, OPTIONS = "Deploy 4.2 to production?", ("Yes", "No")
 CHATS = 1000
 MODEL_CHAT = "700000"
 MESSAGE_ID = "2"

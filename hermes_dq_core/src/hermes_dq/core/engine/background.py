@@ -37,7 +37,7 @@ class Background:
         """Returns once the change is on disk."""
 
         def run() -> tuple[T, list[str]]:
-            with self.store.write() as tx:
+            with self.store.write(eagerly=True) as tx:
                 return work(tx), tx.closed_ids
 
         result, closed_ids = await asyncio.wrap_future(self._writer.submit(run))

@@ -46,6 +46,30 @@ def _failure(error: sqlite3.Error | OSError) -> StoreError:
     return StoreError(f"the store failed: {error}", hint=_HINTS.get(code))
 
 
+def _lock(connection: sqlite3.Connection) -> None:
+    connection.execute("BEGIN IMMEDIATE")
+
+
+def _lock_eagerly(connection: sqlite3.Connection) -> None:
+    """SQLite keeps no queue, and a writer that has waited a while tries only every 100 ms.
+
+    So one that goes on trying every millisecond takes the first gap that the others leave.
+    """
+    give_up = time.monotonic() + BUSY_TIMEOUT_S
+    connection.execute("PRAGMA busy_timeout = 0")
+    try:
+        while True:
+            try:
+                return _lock(connection)
+            except sqlite3.OperationalError as error:
+                is_busy = error.sqlite_errorname.startswith("SQLITE_BUSY")
+                if not is_busy or time.monotonic() > give_up:
+                    raise
+            time.sleep(0.001)
+    finally:
+        connection.execute(f"PRAGMA busy_timeout = {BUSY_TIMEOUT_S * 1000}")
+
+
 class _Connection(sqlite3.Connection):
     opened: os.stat_result
     """The file that it has open, whatever has become of that file's name."""
@@ -96,12 +120,13 @@ class Store:
 
     @contextmanager
     def read(self) -> Iterator[Transaction]:
-        with self._transaction("BEGIN") as transaction:
+        with self._transaction(lambda connection: connection.execute("BEGIN")) as transaction:
             yield transaction
 
     @contextmanager
-    def write(self) -> Iterator[Transaction]:
-        with self._transaction("BEGIN IMMEDIATE") as transaction:
+    def write(self, *, eagerly: bool = False) -> Iterator[Transaction]:
+        """`eagerly` gets ahead of other processes that are waiting to write."""
+        with self._transaction(_lock_eagerly if eagerly else _lock) as transaction:
             yield transaction
 
     def close(self) -> None:
@@ -117,7 +142,7 @@ class Store:
         self.folder.mkdir(0o700, parents=True, exist_ok=True)
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Transaction]:
+    def _transaction(self, begin: Callable[[sqlite3.Connection], object]) -> Iterator[Transaction]:
         idle = self._idle.setdefault(os.getpid(), [])
         connection, reusable = None, False
         try:
@@ -126,7 +151,7 @@ class Store:
                     connection, is_new = idle.pop(), False
                 except IndexError:
                     connection, is_new = self._connect(), True
-                connection.execute(begin)
+                begin(connection)
                 if not (is_new or self._is_current(connection)):
                     connection.close()
                     connection = None

@@ -17,6 +17,8 @@ MAX_LINE_BYTES = 65536
 MAX_CONNECTIONS = 128
 """Each is one of the gateway's file descriptors. A waiter that is turned away looks for itself."""
 ACCEPT_BATCH = 32
+WAKE_EVERY_S = 0.02
+"""The first wake-up is passed on at once. Those on its heels are passed on together."""
 
 
 class WorkerLock:
@@ -56,6 +58,7 @@ class Control:
         self._server: socket.socket | None = None
         self._lines: dict[socket.socket, bytes] = {}
         """Every open connection, and what it has sent so far."""
+        self._is_gathering = self._is_wake_owed = False
 
     def open(self) -> None:
         """Only while holding the lock, which is what makes a socket left behind safe to remove."""
@@ -108,7 +111,7 @@ class Control:
             self._lines[connection] = b""
             self._read(connection)
             if len(self._lines) > MAX_CONNECTIONS and connection in self._lines:
-                self._wake()
+                self._wake_soon()
                 self._hang_up(connection)
             elif connection in self._lines:
                 asyncio.get_running_loop().add_reader(connection, self._read, connection)
@@ -130,8 +133,19 @@ class Control:
                 connection.sendall(json.dumps(self._status(), default=str).encode())
         self._hang_up(connection)
         if verb == "wake":
-            self._wake()
+            self._wake_soon()
             self.announce(closed_ids)
+
+    def _wake_soon(self) -> None:
+        self._is_wake_owed = True
+        if not self._is_gathering:
+            self._pass_on_wake()
+
+    def _pass_on_wake(self) -> None:
+        self._is_gathering, self._is_wake_owed = self._is_wake_owed, False
+        if self._is_gathering:
+            self._wake()
+            asyncio.get_running_loop().call_later(WAKE_EVERY_S, self._pass_on_wake)
 
     def _hang_up(self, connection: socket.socket) -> None:
         del self._lines[connection]

@@ -117,6 +117,9 @@ class Engine:
             self.worker.wake()
             self._changed()
 
+    def may_claim(self, platform: str, text: str, *, is_reply: bool) -> bool:
+        return self._inbox.may_claim(platform, text, is_reply=is_reply)
+
     def claim(self, message: Message) -> Claim | None:
         return None if self.runtime.is_closing else self._inbox.claim(message)
 

@@ -56,8 +56,17 @@ class Inbox:
         self._rt = runtime
         self._in_order: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
 
+    def may_claim(self, platform: str, text: str, *, is_reply: bool) -> bool:
+        """False for most chat messages, which then need not even be described to `claim`."""
+        link, watched = self._rt.links.get(platform), self._rt.watched
+        return link is not None and (
+            "dq" in text.lower()
+            or link.driver.capabilities.presses_are_messages
+            or bool(watched.cards or (is_reply and watched.prompts))
+        )
+
     def claim(self, message: Message) -> Claim | None:
-        """Every chat message passes here, so: no I/O, and out early."""
+        """Any chat message may pass here, so: no I/O, and out early."""
         platform, watched = message.route.platform, self._rt.watched
         if (link := self._rt.links.get(platform)) is None:
             return None

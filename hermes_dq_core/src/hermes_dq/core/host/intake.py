@@ -160,9 +160,11 @@ class _SenderKey:
 
 def _take_answers(profile: Profile, event: Any) -> bool:
     """Hand the engine what is ours in a message. True if nothing is left for Hermes."""
+    source, is_reply = event.source, event.reply_to_message_id is not None
+    if not profile.engine.may_claim(source.platform.value, event.text or "", is_reply=is_reply):
+        return False
     from hermes_dq.core.driver.inbound import Message
 
-    source = event.source
     if event.internal or not source.user_id or event.media_urls:
         return False
     if event.message_type.value not in WRITTEN:

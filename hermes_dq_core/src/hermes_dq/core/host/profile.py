@@ -11,8 +11,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
+from hermes_dq.core.drivers import Drivers
 from hermes_dq.core.engine.engine import Engine
 from hermes_dq.core.engine.ports import NotAdmitted, Sighting
 from hermes_dq.core.host.generation import Generation
@@ -29,9 +30,26 @@ T = TypeVar("T")
 QUESTION_KEY = "deferred_question_id"
 
 
+class Installed(NamedTuple):
+    """What is the same for every profile, and slow to find out."""
+
+    drivers: Drivers
+    has_entry_point: bool
+
+    @classmethod
+    def find(cls) -> Installed:
+        return cls(Drivers.load(), bool(entry_points(group="hermes_agent.plugins", name=PLUGIN_ID)))
+
+
 class Profile:
     def __init__(
-        self, runner: Any, generation: Generation, home: Path, name: str, look: Callable[[], None]
+        self,
+        runner: Any,
+        generation: Generation,
+        installed: Installed,
+        home: Path,
+        name: str,
+        look: Callable[[], None],
     ) -> None:
         """`look` asks for the adapters to be checked again."""
         self.runner = runner
@@ -43,11 +61,11 @@ class Profile:
         self._look = look
         self._resuming: dict[str, bool] = {}
         self._context = contextvars.Context().run(self._scoped_context)
-        self.engine = self.run(Engine, home, self)
+        self.engine = self.run(Engine, home, self, installed.drivers)
         self.engine.host_facts.update(
             generation=generation.label,
             version=_hermes_version(),
-            entry_point=bool(entry_points(group="hermes_agent.plugins", name=PLUGIN_ID)),
+            entry_point=installed.has_entry_point,
             drops_presses={},
         )
 

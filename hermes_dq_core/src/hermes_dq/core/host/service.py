@@ -23,7 +23,7 @@ from hermes_dq.core.host.intake import Intake
 if TYPE_CHECKING:
     from hermes_dq.core.engine.engine import Engine
     from hermes_dq.core.engine.ports import Host
-    from hermes_dq.core.host.profile import Profile
+    from hermes_dq.core.host.profile import Installed, Profile
     from hermes_dq.core.host.wiring import Wiring
 
 log = logging.getLogger(__name__)
@@ -45,6 +45,8 @@ class Service:
         self._task: asyncio.Task[None] | None = None
         self._changed = asyncio.Event()
         self._resting = False
+        self._preparing = threading.Lock()
+        self._installed: Installed | None = None
 
     @property
     def closed(self) -> bool:
@@ -81,7 +83,17 @@ class Service:
             log.error("Could not attach to an adapter: %s", type(error).__name__)
         self._changed.set()
 
+    def _prepare(self) -> Installed:
+        """Import the engine and load the drivers, once."""
+        with self._preparing:
+            from hermes_dq.core.host.profile import Installed
+
+            self._installed = self._installed or Installed.find()
+            return self._installed
+
     def _await_gateway(self) -> None:
+        with contextlib.suppress(Exception):  # `_look` tries again, and reports it.
+            self._prepare()  # Here it does not hold up the gateway's event loop.
         deadline = time.monotonic() + RUNNER_PATIENCE_S
         while not self._closed.wait(RUNNER_CHECK_S) and time.monotonic() < deadline:
             if self._join_gateway():
@@ -137,6 +149,7 @@ class Service:
             self._changed.set()
 
     def _update_profiles(self, runner: Any) -> None:
+        installed = self._prepare()
         from hermes_dq.core.host.profile import Profile
         from hermes_dq.core.host.wiring import Wiring
 
@@ -147,7 +160,7 @@ class Service:
         for home, name in served.items():
             if home in self.profiles or runner._draining:
                 continue
-            profile = Profile(runner, self.generation, home, name, self._look_again)
+            profile = Profile(runner, self.generation, installed, home, name, self._look_again)
             for callback in self.engine_callbacks:
                 try:
                     profile.run(callback, profile.engine, profile)

@@ -6,6 +6,7 @@ Both forms hand their words to one parser, so their output and exit codes cannot
 from __future__ import annotations
 
 import argparse
+import gc
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,7 +16,10 @@ from .dispatch import dispatch
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run `hermes-dq` and return its exit code."""
-    return dispatch("hermes-dq", sys.argv[1:] if argv is None else argv)
+    code = dispatch("hermes-dq", sys.argv[1:] if argv is None else argv)
+    if argv is None:
+        gc.freeze()  # The process is about to end, and its last collections would take 15 ms.
+    return code
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

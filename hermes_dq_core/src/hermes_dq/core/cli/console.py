@@ -54,6 +54,10 @@ class Console:
 
         return Desk(self.home)
 
+    def close(self) -> None:
+        if "desk" in vars(self):
+            self.desk.store.close()
+
     def print(self, text: str) -> None:
         """Write a line of the result: exactly as it is, unless a terminal would act on it."""
         sys.stdout.write((printable(text) if self.is_terminal else text) + "\n")

@@ -30,6 +30,8 @@ def dispatch(program: str, argv: Sequence[str], home: Path | None = None) -> int
             return exits.BROKEN_PIPE
         console.note(f"{program}: cannot write the output: {error.strerror}.")
         return exits.FAILED
+    finally:
+        console.close()
     return code
 
 

@@ -15,6 +15,8 @@ HOOK = "pre_gateway_dispatch"
 CHATTER = "Benchmark chatter"
 FILE_MODULES = {"posix", "io", "_io", "_sqlite3", "sqlite3", "fcntl"}
 NOTABLE_S = 0.001
+ADAPTERS_CONNECT = "connect_announced"
+"""On Hermes 0.19 an adapter's own `connect` runs inside this wrapper of ours."""
 
 longest = {}
 collections = []
@@ -51,7 +53,8 @@ def time_every_step():
 
 def note_step(handle, took_s):
     file, name = owner_of(handle)
-    whose = "ours" if "/hermes_dq/" in file else "others"
+    is_ours = "/hermes_dq/" in file and not name.endswith(ADAPTERS_CONNECT)
+    whose = "ours" if is_ours else "others"
     step = (took_s, name + " with a full garbage collection" * bool(collections))
     longest[whose] = max(longest.get(whose, step), step)
 

@@ -42,8 +42,12 @@ class Extensions:
         profile = self._service.profiles.get(self.home())
         return profile.engine if profile else None
 
-    def on_engine(self, callback: Callable[[Engine, Host], None]) -> None:
-        """Call back on the gateway's loop for each engine, just before it starts."""
+    def on_engine(self, callback: Callable[[Engine, Host], None], *modules: str) -> None:
+        """Call back on the gateway's loop for each engine, just before it starts.
+
+        `modules` are those that the callback imports. Given time, they are imported off the loop.
+        """
+        self._service.engine_modules += modules
         self._service.engine_callbacks.append(callback)
 
     def add_command(

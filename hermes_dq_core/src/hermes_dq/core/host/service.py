@@ -9,6 +9,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import contextvars
+import importlib
 import logging
 import threading
 import time
@@ -40,6 +41,7 @@ class Service:
         self.profiles: dict[Path, Profile] = {}
         self._wirings: dict[Path, Wiring] = {}
         self.engine_callbacks: list[Callable[[Engine, Host], None]] = []
+        self.engine_modules: list[str] = []
         self.intake = Intake(self.profiles, generation.active_home)
         self._closed = threading.Event()
         self._task: asyncio.Task[None] | None = None
@@ -94,6 +96,8 @@ class Service:
     def _await_gateway(self) -> None:
         with contextlib.suppress(Exception):  # `_look` tries again, and reports it.
             self._prepare()  # Here it does not hold up the gateway's event loop.
+            for name in self.engine_modules:
+                importlib.import_module(name)
         deadline = time.monotonic() + RUNNER_PATIENCE_S
         while not self._closed.wait(RUNNER_CHECK_S) and time.monotonic() < deadline:
             if self._join_gateway():

@@ -38,7 +38,7 @@ def register(extensions: Extensions) -> None:
     extensions.add_tool(SCHEMA, _run_tool)
     extensions.add_skill("later", SKILL, "Set a reminder, or check later whether a claim held.")
     extensions.add_hook("transform_llm_output", partial(_take_verdict, extensions))
-    extensions.on_engine(_serve)
+    extensions.on_engine(_serve, "hermes_dq.core.later.serving")
 
 
 def _serve(engine: Engine, _host: Host) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import subprocess
 import time
 from contextlib import closing
 
@@ -124,7 +125,8 @@ def test_an_answered_prompt_is_timed_and_nothing_of_it_is_kept(gateway, chat, ki
     with closing(sqlite3.connect(gateway.home / "state.db")) as hermes:
         owner = hermes.execute("SELECT user_id FROM sessions WHERE id = ?", [row.session_id])
         assert owner.fetchall() == [(str(chat.id),)]
-    stored = b"".join(path.read_bytes() for path in gateway.home.glob("deferred-questions/*.sq*"))
+    # In another process: closing these files here would drop this one's SQLite locks.
+    stored = subprocess.check_output(["cat", *gateway.home.glob("deferred-questions/*.sq*")])
     assert row.session_id.encode() in stored
     for secret in (prompt.text, "Walnut", f"telegram:dm:{chat.id}"):
         assert secret.encode() not in stored

@@ -13,11 +13,13 @@ from tests.core.later.rig import BOB, write_script
 dq, home = terminal.dq, terminal.home
 
 TO = ("--to", "telegram:2001")
+AGENT_MARKS = ("HERMES_SESSION_ID", "HERMES_SESSION_KEY")
 
 
 @pytest.fixture(autouse=True)
 def outside_the_agent(monkeypatch):
-    monkeypatch.delenv("HERMES_SESSION_ID", raising=False)
+    for name in AGENT_MARKS:
+        monkeypatch.setenv(name, "")
 
 
 def test_add_list_show_and_cancel(dq):
@@ -40,12 +42,13 @@ def test_evidence_implies_a_claim(dq, home):
     assert (row["kind"], row["timeout_s"]) == ("claim", 30)
 
 
-def test_a_line_given_through_the_agents_terminal_needs_approval(dq, home, monkeypatch):
+@pytest.mark.parametrize("mark", AGENT_MARKS)
+def test_a_line_given_through_the_agents_terminal_needs_approval(dq, home, monkeypatch, mark):
     entry = {"deferred-questions": {"settings": {"allow_shell": True}}}
     (home / "config.yaml").write_text(json.dumps({"plugins": {"entries": entry}}))
     words = ("later", "add", "1h", "fine", "--cmd", "true", "--json")
     assert dq(*words).result["state"] == "scheduled"
-    monkeypatch.setenv("HERMES_SESSION_ID", "1")
+    monkeypatch.setenv(mark, "1")
     assert dq(*words).result["state"] == "approving"
 
 

@@ -7,12 +7,12 @@ import os
 
 from hermes_dq.core.cli import exits
 from hermes_dq.core.cli.console import Console
-from hermes_dq.core.cli.reasons import explain
 from hermes_dq.core.cli.table import Column
 from hermes_dq.core.cli.verbs import ask
 from hermes_dq.core.later import entries
 from hermes_dq.core.later.agenda import CLOSED_SHOWN, Agenda, Wish
 from hermes_dq.core.later.schema import ADD_FIELDS, DEFAULT_TIMEOUT_S, MAX_TIMEOUT_S
+from hermes_dq.core.questions.reasons import explain
 from hermes_dq.core.questions.route import ROUTE_FIELDS
 from hermes_dq.core.shorthand import ask_fields
 
@@ -28,6 +28,8 @@ FLAGS = {
     "text": "TEXT",
 }
 
+# Hermes sets these for the agent's commands. In a chat, the id can be empty after the first turn.
+_AGENT_MARKS = ("HERMES_SESSION_ID", "HERMES_SESSION_KEY")
 _COLUMNS = (
     Column("ID"),
     Column("KIND", optional=True),
@@ -81,8 +83,7 @@ def run(args: argparse.Namespace, console: Console) -> int:
 def _add(agenda: Agenda, args: argparse.Namespace, console: Console) -> None:
     where = {name: getattr(args, name) for name in ("to", "thread", "parent", "scope", "chat_type")}
     to = ask_fields(args.text, users=None if args.user is None else [args.user], **where)
-    # Hermes sets this for the commands that the agent runs.
-    made_by = entries.AGENT if os.environ.get("HERMES_SESSION_ID") else entries.OPERATOR
+    made_by = entries.AGENT if any(map(os.environ.get, _AGENT_MARKS)) else entries.OPERATOR
     wish = Wish(**{name: getattr(args, name) for name in ADD_FIELDS})
     view = agenda.add(wish, made_by=made_by, to=to)
     if not console.desk.wake():

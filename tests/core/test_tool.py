@@ -55,6 +55,12 @@ def test_the_route_defaults_to_this_turn_only_where_it_is_this_chat(ask, args, p
     assert request["continue_agent"] is request["resume_unanswered"] is True
 
 
+def test_another_chat_is_not_taken_to_be_in_this_guild(ask):
+    guild = Origin(Route("discord", "10", "group", scope_id="5"), "1")
+    assert ask(origin=guild)["request"]["scope_id"] == "5"
+    assert ask(origin=guild, chat_id="11")["request"].get("scope_id") is None
+
+
 def test_someone_else_cannot_be_asked_in_this_private_chat(ask):
     with pytest.raises(InvalidInput) as refusal:
         ask(origin=PRIVATE, user_id="2")

@@ -70,7 +70,7 @@ def ask_fields(args: Mapping[str, Any], origin: Origin | None) -> dict[str, Any]
         return fields
     here = origin.route
     if str(fields.get("chat_id", here.chat_id)) != here.chat_id:
-        return {"platform": here.platform, "scope_id": here.scope_id, **fields}
+        return {"platform": here.platform, **fields}
     named = fields.get("responders") or fields.get("user_id")
     if named is None and origin.user_id:
         fields["user_id"] = origin.user_id

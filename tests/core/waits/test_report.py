@@ -43,6 +43,10 @@ def test_words_come_in_any_order(words, query):
     assert {parse(order) for order in permutations(words.split())} == {query}
 
 
+def test_a_duration_may_have_its_unit_apart():
+    assert parse(["recent", "2", "Hours", "5"]) == Query(7200, "recent", 5)
+
+
 @pytest.mark.parametrize(
     "words",
     [

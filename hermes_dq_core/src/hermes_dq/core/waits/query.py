@@ -36,7 +36,7 @@ def parse(words: Sequence[str], language: str = "en", command: str = "/waits") -
         return InvalidInput(problem, field="words", hint=usage(language, command))
 
     chosen: dict[str, Any] = {}
-    for word in words:
+    for word in _with_units_joined(words):
         if (meaning := _meaning(word.lower())) is None:
             raise refuse("waits_clear_alone" if is_clear([word]) else "waits_unknown_word", word)
         part, value = meaning
@@ -50,6 +50,21 @@ def parse(words: Sequence[str], language: str = "en", command: str = "/waits") -
 
 def usage(language: str, command: str) -> str:
     return say(language, "waits_usage", command=command, most=MAX_RECENT)
+
+
+def _with_units_joined(words: Sequence[str]) -> list[str]:
+    """`2 hours` is one duration."""
+    joined: list[str] = []
+    for word in words:
+        if joined and _is_unit_of(joined[-1], word.lower()):
+            joined[-1] += f" {word}"
+        else:
+            joined.append(word)
+    return joined
+
+
+def _is_unit_of(number: str, word: str) -> bool:
+    return _meaning(word) is None and _meaning(f"{number} {word}") is not None
 
 
 def _meaning(word: str) -> tuple[str, object] | None:

@@ -131,13 +131,12 @@ class TelegramTransport(Transport):
             application.remove_handler(self._handler, HANDLER_GROUP)
 
     async def admission(self, route: Route, user_ids: Sequence[str]) -> Admission:
-        """Apply the adapter's `allow_from` and `allowed_chats`, as to a message from the person."""
+        """Apply the adapter's lists of people and places, as to a message from the person."""
         adapter, direct = self._connection.adapter, route.chat_type == "dm"
         user_id = user_ids[0]  # A Telegram account has no aliases.
         if not (user_id.isdecimal() and route.chat_id.removeprefix("-").isdecimal()):
             return Admission.REFUSED
-        chats = adapter._telegram_allowed_chats()
-        if not direct and chats and route.chat_id not in chats:
+        if not direct and not _is_heard(adapter, route):
             return Admission.REFUSED
         message = telegram.Message(
             message_id=0,
@@ -181,6 +180,15 @@ class TelegramTransport(Transport):
         if bot is None:
             raise NotPosted("platform_offline")
         return bot
+
+
+def _is_heard(adapter: Any, group: Route) -> bool:
+    chats, topics = adapter._telegram_allowed_chats(), adapter._telegram_allowed_topics()
+    return (
+        (not chats or group.chat_id in chats)
+        and (not topics or (group.thread_id or GENERAL_TOPIC) in topics)
+        and group.thread_id not in map(str, adapter._telegram_ignored_threads())
+    )
 
 
 def _is_ours(callback_data: object) -> bool:

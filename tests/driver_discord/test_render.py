@@ -29,6 +29,12 @@ def test_a_link_stays_a_link_and_cannot_be_disguised():
     assert escape("[bank](https://a.example)") == "\\[bank](<https://a.example>)"
 
 
+@pytest.mark.parametrize("link", ["https://a.example/b", "https://a.example/Tea_(meal)"])
+@pytest.mark.parametrize("around", ["{}", "See {}.", "({})", "`{}`", "**{}**?"])
+def test_a_link_ends_where_its_address_does(link, around):
+    assert f"<{link}>" in escape(around.format(link))
+
+
 @pytest.mark.parametrize(("route", "mentions"), [(DM, ()), (CHANNEL, CROWD)])
 @pytest.mark.parametrize("sign", ["x", "*"])
 def test_a_card_breaks_in_the_same_place_open_and_closed(route, mentions, sign):

@@ -36,7 +36,9 @@ SUPPRESS_EMBEDS = 1 << 2
 
 _MARKUP = re.compile(
     r"""
-      (?P<link> https?://[A-Za-z0-9] [^\s<>]* [^\s<>.,:;!?"')\]] )
+      (?P<link> https?://[A-Za-z0-9]
+        (?: [^\s<>()]* \( [^\s<>()]* \) (?= [.,:;!?"')\]`*]* (?:\s|$) )  # ends in its own bracket
+          | [^\s<>]* [^\s<>.,:;!?"')\]`*] ) )
     | (?P<indent> ^[ \t]* [0-9]+ (?=[.)]\s) | ^[ \t]* (?=[-+#>]) ) (?P<opener> . )
     | [\\*_~|`<\[] | @(?=everyone|here) | :(?=[\w+-]+:)
     """,

@@ -178,6 +178,14 @@ def test_the_agent_cannot_fill_a_chat(world, monkeypatch):
     assert world.add() != world.add(by="agent", caller=BOB)
 
 
+def test_nor_can_it_fill_the_home_channel_from_cron(world, monkeypatch):
+    monkeypatch.setattr(agenda, "MAX_PENDING_FROM_AGENT", 1)
+    world.host.homes.append(Sighting(ANN.route, "ann"))
+    world.add(by="agent", caller=None)
+    with pytest.raises(InvalidInput, match="already has 1 pending"):
+        world.add(by="agent", caller=None)
+
+
 def test_a_chat_has_only_its_own_pending_and_last_ten_closed(world):
     closed = [world.add(text=f"old {n}") for n in range(11)]
     for entry in closed:

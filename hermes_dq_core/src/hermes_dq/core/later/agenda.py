@@ -185,10 +185,14 @@ def pending(desk: Desk) -> list[View]:
 
 
 def _check_room(tx: Transaction, entry: Entry) -> None:
-    rows = tx.run("later.pending_in_chat", **records.route_columns(entry.route))
+    """Outside a chat all count together, since which is the home channel is not known yet."""
+    if entry.from_chat:
+        rows = tx.run("later.pending_in_chat", **records.route_columns(entry.route)).fetchall()
+    else:
+        rows = [row for row in tx.run("later.pending") if not row["from_chat"]]
     if sum(row["made_by"] == entries.AGENT for row in rows) >= MAX_PENDING_FROM_AGENT:
         raise InvalidInput(
-            f"the agent already has {MAX_PENDING_FROM_AGENT} pending in this chat",
+            f"the agent already has {MAX_PENDING_FROM_AGENT} pending here",
             field="text",
             hint="Cancel those that no longer matter.",
         )

@@ -259,6 +259,16 @@ def test_letters_that_can_deceive_are_spelled_out_on_the_card(world):
     assert "ls \\u0430\\u3164\\u05d0" in world.posts()[0].text
 
 
+@pytest.mark.parametrize("driver", ["own", "text"])
+def test_markup_is_spelled_out_where_the_chat_may_format_it(world, driver):
+    world.engine.runtime.links["matrix"].driver.name = driver
+    world.configure(allow_shell=True)
+    world.add(by="agent", cmd="echo `id` [a](b) \\*")
+    (card,) = world.posts()
+    assert "echo `id` [a](b) \\*" in card.text
+    assert (r"echo \x60id\x60 \x5ba\x5d(b) \x5c\x2a" in card.text) == (driver == "text")
+
+
 @pytest.mark.parametrize(
     ("wish", "told"),
     [

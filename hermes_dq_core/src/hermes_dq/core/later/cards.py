@@ -6,6 +6,7 @@ guarantees as any other. What happens when one closes is a single transaction.
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
 REMINDER_LIFETIME_S = 30 * 86400
 MIN_APPROVAL_S = 3600
 MAX_REDELIVERY_DELAY_S = 3600
+
+_MARKUP = r"[][\\`*_~<>&#|]"
 
 
 def add_reminder(tx: Transaction, entry: Entry, send_at: float) -> None:
@@ -48,6 +51,7 @@ def add_approval(tx: Transaction, entry: Entry, question: str) -> None:
         {"label": entry.say("refuse_button"), "value": False},
     ]
     fields = {"question": question, "options": options, "urgent": bool(entry.from_chat)}
+    fields["context"] = entry.cmd
     _add(tx, entry, entries.APPROVAL_CARD, fields, tx.now, max(entry.due, tx.now + MIN_APPROVAL_S))
 
 
@@ -133,3 +137,13 @@ def present_reminder(card: Card, record: Record, composer: Composer) -> Card:
         is_cancelled = record.outcome == "cancelled"
         lines = [composer.say("later_card_cancelled" if is_cancelled else "later_card_closed")]
     return replace(card, status=(*lines, composer.say("code")))
+
+
+def spell_out_markup(card: Card, record: Record, composer: Composer) -> Card:
+    """For a chat that may read an approval as Markdown, and so hide backticks or a link's end."""
+    line = record.request.context or ""
+    spelled = re.sub(_MARKUP, lambda found: f"\\x{ord(found[0]):02x}", line)
+    if spelled == line:
+        return card
+    blocks = (card.question, composer.say("later_approval_markup"), spelled)
+    return replace(card, question="\n\n".join(blocks))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from hermes_dq.core.drivers import FALLBACK
 from hermes_dq.core.engine.engine import Engine
 from hermes_dq.core.engine.runtime import Runtime
 from hermes_dq.core.later import cards, entries
@@ -12,16 +13,26 @@ from hermes_dq.core.later.entries import Entry
 from hermes_dq.core.later.judging import Judge, Watcher
 from hermes_dq.core.later.steps import Step
 from hermes_dq.core.later.telling import Announcer, Reporter
+from hermes_dq.core.questions.card import Card
+from hermes_dq.core.questions.compose import Composer
 from hermes_dq.core.store import outbox
 from hermes_dq.core.store.database import Transaction
 from hermes_dq.core.store.outbox import Effect
+from hermes_dq.core.store.records import Record
 
 
 def attach(
     engine: Engine, *, redact: Callable[[str], str], flags_injection: Callable[[str], bool]
 ) -> None:
     rt = engine.runtime
+
+    def present_approval(card: Card, record: Record, composer: Composer) -> Card:
+        link = rt.links.get(card.route.platform)
+        is_literal = link is not None and link.driver.name != FALLBACK
+        return card if is_literal else cards.spell_out_markup(card, record, composer)
+
     rt.presenters[entries.REMINDER_CARD] = cards.present_reminder
+    rt.presenters[entries.APPROVAL_CARD] = present_approval
     engine.handlers.update(
         {
             entries.REMINDER_CARD: _Follower(rt),

@@ -105,6 +105,10 @@ MESSAGES = {
         "ru": "Та же команда, где символы вне ASCII записаны кодами, а "
         "обратная косая черта удвоена:",
     },
+    "later_approval_markup": {
+        "en": "This chat may hide some signs. The same line, with those as ASCII codes:",
+        "ru": "Этот чат может скрыть часть знаков. Та же команда, где они записаны кодами ASCII:",
+    },
     "later_allow_button": {"en": "Allow", "ru": "Разрешить"},
     "later_refuse_button": {"en": "Refuse", "ru": "Отказать"},
     "later_checked": {"en": "Checked {id}.", "ru": "Проверка {id} закончена."},

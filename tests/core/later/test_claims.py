@@ -1,6 +1,7 @@
 import json
 import shutil
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
@@ -211,6 +212,17 @@ def test_nothing_runs_for_a_person_who_is_no_longer_authorized(world):
     world.host.banned.add("ann")
     world.advance(3600)
     assert (runs(world), world.show(entry)["waiting_for"]) == (0, "not_authorized")
+
+
+def test_no_turn_and_no_verdict_go_to_someone_elses_private_chat(world):
+    driver = world.engine.runtime.links["matrix"].driver
+    driver.resolve_route = lambda route: replace(route, dm_user_id="bob")
+    to = {"platform": "matrix", "chat_id": "bob", "user_id": "ann"}
+    judged = world.add(caller=None, to=to, claim=True)
+    decided = world.add(caller=None, to=to, script=world.script(MARK), expect_exit=0)
+    world.advance(3600)
+    assert (world.posts(), world.host.resumed) == ([], [])
+    assert {world.show(e)["waiting_for"] for e in (judged, decided)} == {"responder_not_in_chat"}
 
 
 def test_nothing_runs_in_a_copy_of_the_profile(world, tmp_path_factory):

@@ -64,3 +64,9 @@ async def complete(
     if len(people) != 1:
         raise Refused("ambiguous_responder" if people else "no_responder")
     return route, tuple(people)
+
+
+def check_owner(route: Route, people: Sequence[str]) -> None:
+    """Nothing that is meant for these people may go to someone else's private chat."""
+    if route.dm_user_id and route.dm_user_id.casefold() not in map(str.casefold, people):
+        raise Refused("responder_not_in_chat")

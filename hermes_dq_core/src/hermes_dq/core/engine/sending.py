@@ -92,9 +92,7 @@ class Sender:
         allowed = await link.authorized(card.route, card.responders)
         if len(allowed) < min(record.request.quorum, len(card.responders)):
             return await self._change(effect, partial(_wait, effect, "not_authorized"))
-        owner = card.route.dm_user_id
-        if owner and owner.casefold() not in map(str.casefold, card.responders):
-            raise Refused("responder_not_in_chat")
+        routing.check_owner(card.route, card.responders)
         plan = (
             effect.payload if in_doubt else self._plan(link, effect.payload, record, card, allowed)
         )

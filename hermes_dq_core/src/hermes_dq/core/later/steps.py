@@ -122,6 +122,8 @@ class Step(ABC):
         route, (user_id,) = await routing.complete(link, entry.route, people)
         if (grant := await link.grant(route, (user_id,))) is None:
             raise Refused("not_authorized")
+        if not entry.from_chat:
+            routing.check_owner(route, (user_id,))
         # A turn's origin stays as Hermes spelled it, since its session is found by that.
         origin = entry.origin if entry.from_chat else Origin(route, user_id)
         return Reach(link, route, origin, grant)

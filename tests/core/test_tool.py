@@ -61,6 +61,14 @@ def test_another_chat_is_not_taken_to_be_in_this_guild(ask):
     assert ask(origin=guild, chat_id="11")["request"].get("scope_id") is None
 
 
+@pytest.mark.parametrize("platform", ["api_server", "webhook"])
+def test_a_turn_with_no_chat_asks_in_the_home_channel_and_sees_no_others(call, ask, platform):
+    caller, theirs = Origin(Route(platform, "run-1"), "hook"), ask()
+    request = ask(origin=caller)["request"]
+    assert [request.get(name) for name in WHERE] == [None] * 4
+    assert call(caller, action="get", id=theirs["id"]) is None
+
+
 def test_someone_else_cannot_be_asked_in_this_private_chat(ask):
     with pytest.raises(InvalidInput) as refusal:
         ask(origin=PRIVATE, user_id="2")

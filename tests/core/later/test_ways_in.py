@@ -5,8 +5,12 @@ import re
 
 import pytest
 
+from hermes_dq.core import later
+from hermes_dq.core.host import Call
 from hermes_dq.core.later import SKILL
 from hermes_dq.core.questions.errors import InvalidInput, NotFound
+from hermes_dq.core.questions.origin import Origin
+from hermes_dq.core.questions.route import Route
 from tests.core.cli import conftest as terminal
 from tests.core.later.rig import BOB, write_script
 
@@ -92,6 +96,14 @@ def test_the_tool_ignores_empty_arguments_and_refuses_unknown_ones(world):
 def test_the_tool_does_not_find_another_chats_id(world, action):
     with pytest.raises(NotFound):
         world.tool({"action": action, "id": world.add(caller=BOB)})
+
+
+def test_a_turn_with_no_chat_adds_for_the_home_channel_and_sees_no_others(world):
+    world.add()
+    call = Call(world.home, Origin(Route("webhook", "run-1"), "hook"), world.engine)
+    added = later._run_tool({"action": "add", "when": "1h", "text": "call"}, call).result
+    assert not world.show(added["id"])["to"]["platform"]
+    assert later._run_tool({"action": "list"}, call) == []
 
 
 def test_the_tool_shows_no_path_of_the_profile(world):

@@ -23,7 +23,8 @@ def run(args: Mapping[str, Any], call: Call) -> object:
         raise InvalidInput("unknown action", field="action", hint=hint)
     action, accepted = ACTIONS[name]
     desk = call.engine.desk if call.engine else Desk(call.home)
-    return action(desk, arguments.given(args, accepted), call.origin)
+    origin = call.chat if name in ("ask", "request") else call.origin
+    return action(desk, arguments.given(args, accepted), origin)
 
 
 def _ask(desk: Desk, args: dict[str, Any], origin: Origin | None) -> Noted:

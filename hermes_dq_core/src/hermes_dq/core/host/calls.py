@@ -12,6 +12,9 @@ from hermes_dq.core.questions.origin import Origin
 if TYPE_CHECKING:
     from hermes_dq.core.engine.engine import Engine
 
+NOT_CHATS = frozenset({"local", "api_server", "webhook", "msgraph_webhook"})
+"""Platforms on which turns start, but where nothing can be sent or resumed."""
+
 
 @dataclass(frozen=True, slots=True)
 class Call:
@@ -22,6 +25,11 @@ class Call:
     """`None` outside the gateway."""
     message_id: str | None = None
     """Of a slash command."""
+
+    @property
+    def chat(self) -> Origin | None:
+        """The origin, if it can be written to. What a caller may see always goes by `origin`."""
+        return self.origin if self.origin and self.origin.route.platform not in NOT_CHATS else None
 
 
 @dataclass(frozen=True, slots=True)

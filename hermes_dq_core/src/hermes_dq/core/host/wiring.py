@@ -9,12 +9,12 @@ from collections.abc import Callable
 from typing import Any
 
 from hermes_dq.core.host import survivors
+from hermes_dq.core.host.calls import NOT_CHATS
 from hermes_dq.core.host.intake import BusyLink, Intake, keep_senders_apart
 from hermes_dq.core.host.profile import Profile
 
 log = logging.getLogger(__name__)
 
-NOT_CHATS = frozenset({"local", "api_server", "webhook", "msgraph_webhook"})
 DRAIN_PATIENCE_S = 4.0
 """Hermes gives an adapter's tasks 5 s to end."""
 

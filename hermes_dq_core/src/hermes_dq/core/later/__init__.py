@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -70,6 +71,8 @@ def _run_tool(args: Mapping[str, Any], call: Call) -> object:
     from hermes_dq.core.host import redact
     from hermes_dq.core.later import tool
 
+    if args.get("action") == "add":
+        call = replace(call, origin=call.chat)
     return tool.run(_agenda(call), args, redact)
 
 

@@ -186,6 +186,11 @@ def test_each_stuck_question_gets_its_own_fix_and_keeps_its_secrets(dq, doctor, 
     assert not any(secret in output for secret in ("Secret", "Hidden", "987654321"))
 
 
+def test_a_platform_that_hermes_lacks_is_not_simply_awaited(doctor, status, ask, chat):
+    chat.step(ask("Tea?", "--to", "signal:1"), Step.NOT_POSTED, reason="platform_offline")
+    assert "`hermes gateway setup`, or cancel it" in doctor("FAIL  questions")[0]
+
+
 def test_without_a_gateway_a_queued_question_waits_for_one(doctor, ask):
     code = ask("Tea?")["code"]
     assert f"{code}: Waiting for a gateway." in doctor("FAIL  questions")[0]

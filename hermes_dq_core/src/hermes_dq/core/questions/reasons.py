@@ -16,7 +16,8 @@ _REASONS = {
     ),
     "platform_offline": (
         "The platform is not connected.",
-        "It goes out once it is; see `hermes gateway status`.",
+        "It goes out once it is; see `hermes gateway status`. If Hermes is not set up for that "
+        "platform, run `hermes gateway setup`, or cancel it.",
     ),
     "no_driver": (
         "No driver can show the card.",

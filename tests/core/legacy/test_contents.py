@@ -2,6 +2,7 @@
 
 import pytest
 
+from hermes_dq.core.questions.actions import read_token
 from hermes_dq.core.questions.errors import InvalidInput
 from hermes_dq.core.store import answers, records
 from tests.core.legacy.older import DM, ONLY_IN_GET, SECOND_OPTION, OlderHome, as_before
@@ -188,3 +189,18 @@ def test_rows_that_contradict_each_other_resume_nobody(older, desk):
 def test_an_empty_store_is_converted(older, desk):
     assert list(desk.list()) == []
     assert desk.ask({**DM, "question": "First?"})["state"] == "queued"
+
+
+def test_a_vk_press_matches_a_receipt_that_is_a_bare_number(older, desk):
+    older.add("vk", "sent", "77", platform="vk")
+    question_id = older.id("vk")
+    assert desk.get(question_id)["message_id"] == "77"
+    with desk.write() as tx:
+        attempt = answers.Attempt(
+            ref=question_id,
+            route=records.find(tx, question_id).cards[0].route,
+            user_ids=("7100",),
+            message_id="cmid:77",
+            action=read_token(f"dq:{question_id}:1"),
+        )
+        assert answers.take(tx, attempt, str(desk.home), lambda route: route).what == "saved"

@@ -163,7 +163,10 @@ class _Import:
         tx, card = self._tx, record.cards[0]
         card.state = question.delivery
         if question.message_id:
-            card.receipt = {"message_ids": [question.message_id]}
+            ids = [question.message_id]
+            if card.route.platform == "vk" and question.message_id.isdecimal():
+                ids.insert(0, f"cmid:{question.message_id}")  # How a VK press names its message.
+            card.receipt = {"message_ids": ids}
         if card.state is not Delivery.QUEUED:
             card.has_controls = bool(record.request.options)
         edit = {} if record.is_open else self._about("feedback_edits", record.id)

@@ -38,7 +38,9 @@ def who_passes(adapter):
 
 kinds = (QQAdapter, WeixinAdapter, YuanbaoAdapter, WeComAdapter, MattermostAdapter)
 adapters = [kind(PlatformConfig(extra=dict(LISTS))) for kind in kinds]
-print(json.dumps({each.platform.value: list(who_passes(each)) for each in adapters}))
+passing = {each.platform.value: list(who_passes(each)) for each in adapters}
+closed = WeixinAdapter(PlatformConfig(extra={"group_policy": "disabled"}))
+print(json.dumps({**passing, "closed": list(who_passes(closed))}))
 """
 
 
@@ -72,6 +74,10 @@ def test_a_listed_group_passes(passing, platform):
 
 def test_a_groups_own_list_of_senders_applies(passing):
     assert "eve in ops" not in passing["wecom"]
+
+
+def test_an_adapter_that_ignores_groups_passes_nobody_there(passing):
+    assert "ada in ops" not in passing["closed"]
 
 
 def test_an_adapter_with_no_policy_leaves_it_to_the_gateway(passing):

@@ -261,7 +261,8 @@ def _passes_policy(adapter: Any, source: Any) -> bool:
     check = getattr(adapter, f"_{name}", None) or getattr(keeper, name, None)
     if check is None:
         policy = getattr(adapter, f"_{setting}", None) or adapter.config.extra.get(setting)
-        return str(policy).strip().lower() != "allowlist"
+        closed = ("allowlist", "disabled", *(() if source.chat_type == "dm" else ("pairing",)))
+        return str(policy).strip().lower() not in closed
     return check(*ids[: len(inspect.signature(check).parameters)]) is True
 
 

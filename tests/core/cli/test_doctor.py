@@ -202,3 +202,12 @@ def test_an_agent_that_is_long_in_resuming_is_a_note(doctor, status, ask, chat, 
     later = time.time() + 600
     monkeypatch.setattr(time, "time", lambda: later)
     assert "not been resumed" in doctor("note")[0]
+
+
+def test_a_resume_that_was_refused_is_a_note(doctor, status, ask, chat, home, monkeypatch):
+    chat.answer(ask("Tea?", "Yes", "--continue"), "Yes")
+    with Desk(home).write() as tx:
+        tx.run("questions.set_continuation", seq=1, continuation="refused", reason="not_authorized")
+    later = time.time() + 1200
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert "no longer authorizes" in doctor("note")[0]

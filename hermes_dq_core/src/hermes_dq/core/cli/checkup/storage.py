@@ -119,6 +119,12 @@ def _of_closed(desk: Desk, question: Mapping[str, Any], now: float) -> Finding |
             "The agent has not been resumed yet.",
             "It waits for the gateway, a running turn, quiet hours or the asker's authorization.",
         )
+    if continuation == "refused":
+        return Finding(
+            "note",
+            "The agent was not resumed: Hermes no longer authorizes who asked or who answered.",
+            "If the answer should stand, tell the agent yourself.",
+        )
     if continuation == "unknown":
         return Finding(
             "note",

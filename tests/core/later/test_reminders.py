@@ -88,6 +88,7 @@ def test_one_that_may_have_been_posted_is_not_posted_again(world):
     world.chats.send_faults.append(Fault(Crash(), posted=True))
     world.advance(3600)
     world.start()
+    assert world.show(entry)["waiting_for"] == "unconfirmed"
     world.advance(cards.REMINDER_LIFETIME_S)
     assert len(world.posts()) == 1
     assert world.show(entry)["outcome"] == "unconfirmed"

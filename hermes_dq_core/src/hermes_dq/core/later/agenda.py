@@ -204,6 +204,8 @@ def _view(tx: Transaction, entry: Entry) -> View:
     if card and card.is_open and state != entries.CLOSED:
         if card.state == "sent":
             state, waiting_for = "sent" if entry.kind == entries.REMINDER else state, None
+        elif card.state == "unknown":
+            waiting_for = "unconfirmed"
         elif card.reason not in (None, "scheduled"):
             waiting_for = card.reason
     return {

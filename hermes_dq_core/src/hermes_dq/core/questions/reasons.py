@@ -111,3 +111,13 @@ def explain(reason: str) -> tuple[str, str]:
 def explain_doubt() -> tuple[str, str]:
     """Whatever interrupted a send, the consequence is the same."""
     return "The card may have been posted, so it is not sent again.", _LOOK
+
+
+def explain_entry(reason: str) -> tuple[str, str]:
+    """For a reminder or a claim, which goes on trying where a question would have ended."""
+    if reason == "unconfirmed":
+        return explain_doubt()
+    if reason == "not_admitted":
+        return "Hermes has not taken the turn yet.", _RETRIED
+    cause, fix = explain(reason)
+    return cause, fix.replace(", then ask again", "")

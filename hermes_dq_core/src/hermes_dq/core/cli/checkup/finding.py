@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from hermes_dq.core.questions.errors import Error
 
 RESTART = "Run: hermes gateway restart"
+PATIENCE_S = 120
+
+_SHOWN_NAMES = 20
 
 
 class Finding(NamedTuple):
@@ -17,3 +21,14 @@ class Finding(NamedTuple):
     @classmethod
     def from_error(cls, error: Error) -> Finding:
         return cls("fail", f"{error.message[0].upper()}{error.message[1:]}.", error.hint)
+
+
+WAITING_FOR_GATEWAY = Finding("fail", "Waiting for a gateway.", "Start one; see above.")
+
+
+def naming(names: Mapping[Finding, Sequence[str]]) -> Iterator[Finding]:
+    """Each finding once, behind the codes or ids of what it affects."""
+    for finding, affected in names.items():
+        more = f" and {len(affected) - _SHOWN_NAMES:,} more" * (len(affected) > _SHOWN_NAMES)
+        named = ", ".join(affected[:_SHOWN_NAMES]) + more
+        yield finding._replace(message=f"{named}: {finding.message}")

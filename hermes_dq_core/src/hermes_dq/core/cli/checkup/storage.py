@@ -18,12 +18,10 @@ from hermes_dq.core.desk import MAX_LIMIT, Desk
 from hermes_dq.core.questions.reasons import HELD_ON_PURPOSE, explain, explain_doubt
 from hermes_dq.core.store import schema
 
-from .finding import Finding
+from .finding import PATIENCE_S, WAITING_FOR_GATEWAY, Finding, naming
 from .installation import Status
 
-_PATIENCE_S = 120
 _RECENT_S = 86400
-_SHOWN_CODES = 20
 
 
 def check_store(desk: Desk, status: Status) -> Iterator[Finding]:
@@ -85,10 +83,7 @@ def check_questions(desk: Desk, status: Status) -> Iterator[Finding]:
         is_recent = now - (question.get("closed") or 0) < _RECENT_S
         if is_recent and (finding := _of_closed(desk, question, now)):
             codes[finding].append(question["code"])
-    for finding, affected in codes.items():
-        more = f" and {len(affected) - _SHOWN_CODES:,} more" * (len(affected) > _SHOWN_CODES)
-        named = ", ".join(affected[:_SHOWN_CODES]) + more
-        yield finding._replace(message=f"{named}: {finding.message}")
+    yield from naming(codes)
 
 
 def _of_open(question: Mapping[str, Any], now: float, *, is_served: bool) -> Finding | None:
@@ -100,8 +95,8 @@ def _of_open(question: Mapping[str, Any], now: float, *, is_served: bool) -> Fin
     if reason:
         return Finding("note" if reason == "rate_limited" else "fail", *explain(reason))
     if not is_served:
-        return Finding("fail", "Waiting for a gateway.", "Start one; see above.")
-    if question["state"] == "queued" and now - question["created"] > _PATIENCE_S:
+        return WAITING_FOR_GATEWAY
+    if question["state"] == "queued" and now - question["created"] > PATIENCE_S:
         return Finding("note", "Waiting behind other cards, at the platform's pace.")
     return None
 
@@ -110,7 +105,7 @@ def _of_closed(desk: Desk, question: Mapping[str, Any], now: float) -> Finding |
     if question["outcome"] == "undelivered" and question["reason"]:
         cause, fix = explain(question["reason"])
         return Finding("note", f"Never delivered. {cause}", fix)
-    if not question["request"].get("continue_agent") or now - question["closed"] < _PATIENCE_S:
+    if not question["request"].get("continue_agent") or now - question["closed"] < PATIENCE_S:
         return None
     continuation = (desk.get(question["id"]) or {}).get("continuation_state")
     if continuation == "pending":

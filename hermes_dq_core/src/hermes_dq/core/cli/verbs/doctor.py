@@ -16,6 +16,7 @@ from hermes_dq.core.cli.checkup.installation import (
     check_plugin,
     check_settings,
 )
+from hermes_dq.core.cli.checkup.later import check_later
 from hermes_dq.core.cli.checkup.storage import check_permissions, check_questions, check_store
 from hermes_dq.core.cli.console import Console
 from hermes_dq.core.cli.terminal import columns_of, one_line, styled
@@ -32,7 +33,9 @@ _CHECKS: dict[str, Callable[[Desk, Status], Iterator[Finding]]] = {
     "store": check_store,
     "permissions": check_permissions,
     "questions": check_questions,
+    "later": check_later,
 }
+_READING_THE_STORE = ("questions", "later")
 _MARKS = {"ok": ("ok  ", "green"), "note": ("note", "yellow"), "fail": ("FAIL", "red")}
 _MARGIN = " " * len("FAIL  permissions  ")
 
@@ -58,7 +61,8 @@ def _examine(desk: Desk) -> list[tuple[str, Finding]]:
     status = desk.gateway_status()
     report: list[tuple[str, Finding]] = []
     for name, check in _CHECKS.items():
-        if name == "questions" and any(at == "store" and f.level == "fail" for at, f in report):
+        is_store_broken = any(at == "store" and f.level == "fail" for at, f in report)
+        if name in _READING_THE_STORE and is_store_broken:
             continue
         try:
             for finding in check(desk, status):

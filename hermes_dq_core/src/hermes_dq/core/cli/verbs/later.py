@@ -12,7 +12,7 @@ from hermes_dq.core.cli.verbs import ask
 from hermes_dq.core.later import entries
 from hermes_dq.core.later.agenda import CLOSED_SHOWN, Agenda, Wish
 from hermes_dq.core.later.schema import ADD_FIELDS, DEFAULT_TIMEOUT_S, MAX_TIMEOUT_S
-from hermes_dq.core.questions.reasons import explain
+from hermes_dq.core.questions.reasons import explain_entry
 from hermes_dq.core.questions.route import ROUTE_FIELDS
 from hermes_dq.core.shorthand import ask_fields
 
@@ -116,7 +116,7 @@ def _show(agenda: Agenda, args: argparse.Namespace, console: Console) -> None:
     view = agenda.show(args.id)
     console.result(view, agenda.narrator().shown(view))
     if view["waiting_for"] and not console.json:
-        console.note(" ".join(explain(view["waiting_for"])))
+        console.note(" ".join(explain_entry(view["waiting_for"])))
 
 
 def _cancel(agenda: Agenda, args: argparse.Namespace, console: Console) -> None:

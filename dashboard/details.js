@@ -26,7 +26,8 @@ export function Details({ id, onChange, onClose }) {
   const dialog = useRef(null);
   useEffect(() => dialog.current.showModal(), []);
 
-  async function cancel() {
+  async function cancel(event) {
+    if (event.detail > 1) return; // The second half of a double click on "Cancel question".
     endConfirming();
     try {
       const { cancelled } = await call(`/questions/${id}/cancel`, {}, { method: "POST" });
@@ -48,8 +49,8 @@ export function Details({ id, onChange, onClose }) {
   const actions = isConfirming
     ? [
         h("p", { key: "warning", role: "alert" }, "Cancel it for good? Nobody can answer it then."),
-        button("Keep it", endConfirming, { autoFocus: true }),
         button("Yes, cancel it", cancel, { destructive: true, outlined: false }),
+        button("Keep it", endConfirming, { autoFocus: true }),
       ]
     : button("Cancel question", () => setConfirming(true), { destructive: true });
 
@@ -90,13 +91,13 @@ function Contents({ question }) {
       fact("Tag", question.tag),
       fact("Context", context),
       fact("Details", details && h("pre", { tabIndex: 0 }, details)),
-      fact("Id", question.id),
+      fact("Id", h("span", { className: "dq-facts" }, question.id)),
     ),
     h("h3", { className: "dq-heading" }, "History"),
     h(
       "dl",
       { className: "dq-pairs dq-history" },
-      ...history.map((entry) => fact(moment(entry.at, "medium"), describeEvent(entry))),
+      ...history.map((entry) => fact(moment(entry.at, { second: "2-digit" }), describeEvent(entry))),
     ),
   );
 }

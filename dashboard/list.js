@@ -1,7 +1,8 @@
 // The list of questions, its filters and its pages.
 
-import { moment, progress, Status, Trouble } from "./parts.js";
-import { Button, h, Input, Label, Select, SelectOption, useLayoutEffect, useRef } from "./sdk.js";
+import { command, moment, progress, Status, Trouble } from "./parts.js";
+import { step, useKeptPlace } from "./place.js";
+import { Button, h, Input, Label, Select, SelectOption } from "./sdk.js";
 
 export const NO_FILTERS = { state: "", platform: "", tag: "" };
 
@@ -54,14 +55,17 @@ export function Filters({ filters, listing, onChange }) {
 
 export function Questions({ listing, isStale, isNarrowed, shownId, onShow }) {
   const { questions, now, searched_to: searchedTo } = listing;
-  const list = useKeptFocus(shownId);
+  const list = useKeptPlace(shownId);
   return h(
     "div",
     { ref: list, tabIndex: -1, "aria-busy": isStale, className: "dq-list", onKeyDown: step },
     h(
       "ul",
       null,
-      questions.map((question) => h(Row, { key: question.id, question, now, onShow })),
+      // A question that closes becomes a new row, so the reader is not carried off with it.
+      questions.map((question) =>
+        h(Row, { key: `${question.id} ${question.outcome}`, question, now, onShow }),
+      ),
     ),
     searchedTo
       ? h("p", { className: "dq-empty" }, `Searched back to ${moment(searchedTo)}. Next goes on.`)
@@ -93,39 +97,8 @@ function Nothing({ isNarrowed }) {
     "p",
     { className: "dq-empty" },
     "No questions yet. Ask one from a terminal:",
-    h("code", null, 'hermes deferred-questions ask "Deploy?" Yes No'),
+    command('deferred-questions ask "Deploy?" Yes No'),
   );
-}
-
-const rowsIn = (list) => [...list.querySelectorAll(".dq-row")];
-
-function step(event) {
-  const rows = rowsIn(event.currentTarget);
-  const at = rows.indexOf(event.target);
-  const row = rows[{ ArrowDown: at + 1, ArrowUp: at - 1, Home: 0, End: rows.length - 1 }[event.key]];
-  if (row) {
-    event.preventDefault();
-    row.focus();
-  }
-}
-
-/** If an update takes away the row that has the focus, give it to the row now in its place. */
-function useKeptFocus(shownId) {
-  const list = useRef(null);
-  const place = useRef(-1);
-  const hadDialog = useRef(false);
-  // Read while rendering, which is before React changes the page.
-  if (list.current && !hadDialog.current) {
-    place.current = rowsIn(list.current).indexOf(document.activeElement);
-  }
-  useLayoutEffect(() => {
-    hadDialog.current = Boolean(shownId);
-    if (place.current >= 0 && !shownId && document.activeElement === document.body) {
-      const rows = rowsIn(list.current);
-      (rows[place.current] ?? rows.at(-1) ?? list.current).focus({ preventScroll: true });
-    }
-  });
-  return list;
 }
 
 export function Pager({ trail, next, isStale, onChange }) {

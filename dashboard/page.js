@@ -4,13 +4,13 @@ import { WaitingTime } from "./chart.js";
 import { Details } from "./details.js";
 import { Pending } from "./later.js";
 import { Filters, NO_FILTERS, Pager, Questions } from "./list.js";
-import { duration, Problem, Section, withCommands } from "./parts.js";
+import { command, duration, Problem, Section } from "./parts.js";
 import { Card, h, useLive, useState } from "./sdk.js";
 
 const REFRESH_MS = 3000;
 const NO_GATEWAY =
   "No gateway serves this profile, so nothing is sent and no answer is taken. " +
-  "Questions are kept until one starts: `hermes gateway start`.";
+  "Questions are kept until one starts: ";
 
 export default function Page() {
   const [filters, setFilters] = useState(NO_FILTERS);
@@ -30,7 +30,8 @@ export default function Page() {
     "div",
     { className: "dq" },
     h(Problem, { error: error && `${error} What is shown may be out of date.` }),
-    !data.is_served && h("p", { className: "dq-notice dq-warning" }, withCommands(NO_GATEWAY)),
+    !data.is_served &&
+      h("p", { className: "dq-notice dq-warning" }, NO_GATEWAY, command("gateway start")),
     h(Totals, { listing: data }),
     h(
       "div",

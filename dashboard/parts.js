@@ -1,6 +1,6 @@
 // Wording and small pieces that several sections share.
 
-import { Badge, Card, h } from "./sdk.js";
+import { Badge, Card, h, selectedProfile } from "./sdk.js";
 
 const UNITS = [["d", 86400], ["h", 3600], ["m", 60], ["s", 1]];
 
@@ -14,8 +14,17 @@ export function duration(seconds) {
   return `${Math.floor(whole / size).toLocaleString()}${name}${rest ? ` ${rest}${nextName}` : ""}`;
 }
 
-export function moment(at, timeStyle = "short") {
-  return new Date(at * 1000).toLocaleString([], { dateStyle: "medium", timeStyle });
+export function moment(at, precision = {}) {
+  const date = new Date(at * 1000);
+  const year = date.getFullYear() === new Date().getFullYear() ? undefined : "numeric";
+  const parts = { year, month: "short", day: "numeric", hour: "numeric", minute: "2-digit" };
+  return date.toLocaleString([], { ...parts, ...precision });
+}
+
+/** A `hermes` command for the selected profile. */
+export function command(words) {
+  const profile = selectedProfile();
+  return h("code", null, `hermes ${profile ? `-p ${profile} ` : ""}${words}`);
 }
 
 const STATUSES = {
@@ -62,7 +71,7 @@ export function progress(question, now, mostNames = 3) {
 }
 
 /** Our own sentences mark a command with backticks. */
-export function withCommands(sentence) {
+function withCommands(sentence) {
   return sentence.split("`").map((part, n) => (n % 2 ? h("code", { key: n }, part) : part));
 }
 

@@ -9,9 +9,11 @@ export const { Badge, Button, Card, Input, Label, Select, SelectOption } = sdk.c
 
 const ROUTES = "/api/plugins/deferred-questions";
 
-/** Call a route for the selected profile, which the dashboard keeps in the address. */
+/** The dashboard keeps it in the address. Null means the dashboard's own. */
+export const selectedProfile = () => new URLSearchParams(location.search).get("profile");
+
 export async function call(path, query = {}, options = {}) {
-  const profile = new URLSearchParams(location.search).get("profile");
+  const profile = selectedProfile();
   const given = Object.entries({ ...query, profile }).filter(([, value]) => value);
   try {
     return await sdk.fetchJSON(`${ROUTES}${path}?${new URLSearchParams(given)}`, options);

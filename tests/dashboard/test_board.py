@@ -1,5 +1,6 @@
 """What the tab is told, straight from a store."""
 
+import itertools
 import random
 from contextlib import closing
 
@@ -157,6 +158,8 @@ def test_no_page_reads_every_closed_question(stock, monkeypatch):
     """Counted in SQLite's own steps: with four times the rows, no filter takes more."""
     monkeypatch.setattr(paging, "MAX_SEARCHED", 50)
 
+    stock.ask_many(3, platform="irc")
+
     def steps_after_adding(count):
         stock.ago_s = 2 * DAY
         stock.ask_many(count, tag="common")
@@ -165,8 +168,9 @@ def test_no_page_reads_every_closed_question(stock, monkeypatch):
         steps = []
         with stock.desk.store.read() as tx:  # The next reader is given the same connection.
             tx.connection.set_progress_handler(lambda: steps.append(1), 10)
-        for filters in ({}, {"tag": "common"}, {"platform": "vk"}, {"state": "answered"}):
-            listing(stock, **filters)
+        choices = ([None, "expired", "answered"], [None, "telegram", "vk"], [None, "common", "x"])
+        for state, platform, tag in itertools.product(*choices):
+            listing(stock, state=state, platform=platform, tag=tag)
         return len(steps)
 
     assert 0 < steps_after_adding(200) * 1.1 > steps_after_adding(600)

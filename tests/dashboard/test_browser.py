@@ -68,6 +68,11 @@ def button(page, name):
     return page.locator(".dq").get_by_role("button", name=name, exact=True)
 
 
+def update_now(page):
+    """As on coming back to the browser's tab. It spares a test the wait for the next update."""
+    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+
+
 def choose(page, menu, option):
     page.get_by_role("search").get_by_role("combobox", name=menu).click()
     page.get_by_role("option", name=option, exact=True).click()
@@ -149,16 +154,19 @@ def test_filters_and_pages_with_10000_open_questions(page, stock):
 def test_an_update_keeps_the_focus_and_the_scroll(page, stock):
     refs = [stock.ask(f"Number {n}?") for n in range(40)]
     rows = visit(page, stock)
+    page.add_style_tag(content="* { overflow-anchor: none }")  # Not every browser has that help.
     chosen = rows.filter(has_text="Number 15?")
     chosen.focus()
     top = chosen.bounding_box()["y"]
     expect(rows.first).not_to_be_in_viewport()
     stock.desk.cancel(refs[0])
+    update_now(page)
     expect(rows.first).to_contain_text("Number 1?")
     expect(chosen).to_be_focused()
     assert chosen.bounding_box()["y"] == pytest.approx(top, abs=2)
 
     stock.desk.cancel(refs[15])
+    update_now(page)
     expect(rows.filter(has_text="Number 16?")).to_be_focused()
 
 
@@ -176,7 +184,7 @@ def test_the_keyboard_alone_cancels_and_only_after_confirming(page, stock):
     expect(button(page, "Close")).to_be_focused()
     assert stock.desk.get(refs[1])["state"] == "queued"
 
-    for key in ("Tab", "Enter", "Tab", "Enter"):
+    for key in ("Tab", "Enter", "Shift+Tab", "Enter"):
         page.keyboard.press(key)
     expect(dialog).to_contain_text("Closed: cancelled")
     assert [q["id"] for q in stock.desk.list(state="cancelled")] == [refs[1]]
@@ -185,9 +193,9 @@ def test_the_keyboard_alone_cancels_and_only_after_confirming(page, stock):
     expect(rows.nth(1)).to_be_focused()
 
 
-def test_nothing_is_wider_than_a_phone(page, stock):
+def test_nothing_is_wider_than_a_phone_and_a_double_click_cancels_nothing(page, stock):
     page.set_viewport_size({"width": 340, "height": 700})
-    stock.ask("W" * 600, "O" * 60, "No", tag="t" * 100, details="d" * 500)
+    ref = stock.ask("W" * 600, "O" * 60, "No", tag="t" * 100, details="d" * 500)
     stock.later("1h", "R" * 300)
     stock.waited("clarify", 60)
     visit(page, stock).click()
@@ -197,16 +205,22 @@ def test_nothing_is_wider_than_a_phone(page, stock):
     overflows = "e => e.scrollWidth > e.clientWidth + 1 || e.getBoundingClientRect().right > 340"
     assert boxes.evaluate_all(f"all => all.filter({overflows}).map(e => e.className)") == []
 
+    button(page, "Cancel question").dblclick(position={"x": 3, "y": 12})
+    button(page, "Keep it").click()
+    assert stock.desk.get(ref)["state"] == "queued"
+
 
 def test_a_failed_update_is_said_and_then_recovered_from(page, stock):
     stock.ask("Still here?")
     rows = visit(page, stock)
     expect(rows).to_have_count(1)
     page.route(f"**{ROUTES}/questions?*", lambda route: route.abort())
+    update_now(page)
     warning = page.get_by_text("may be out of date")
     expect(warning).to_be_visible()
     expect(rows).to_have_count(1)
     page.unroute_all()
+    update_now(page)
     expect(warning).to_be_hidden()
 
 
@@ -237,6 +251,7 @@ def test_a_press_in_the_chat_reaches_the_page_and_a_cancel_reaches_the_chat(page
     expect(shipping).to_contain_text("Waiting")
     expect(page.get_by_text("No gateway serves")).to_be_hidden()
     chat.wait_for("Ship it?").press("Yes").wait()
+    update_now(page)
     expect(shipping).to_contain_text("“Yes” from")
 
     page.locator(".dq-row", has_text="Never mind?").filter(has_text="Waiting").click()

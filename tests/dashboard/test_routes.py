@@ -15,6 +15,7 @@ from tests.harness import CHECKOUT, PLUGIN_ID, Gateway
 def hermes():
     with Gateway(start=False) as gateway:
         yield gateway
+        assert gateway.refused_hosts() == set()
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ from hermes_dq.core.store.database import Transaction
 from hermes_dq.core.store.records import Record
 from hermes_dq.core.views import View
 
-_NO_GATEWAY = ("No gateway is running.", "Start one with `hermes gateway start`.")
+_NO_GATEWAY = ("No gateway is running.", "It goes out once one starts.")
 
 
 def in_brief(tx: Transaction, record: Record, *, is_served: bool) -> View:

@@ -1,4 +1,5 @@
 -- A null filter lets everything through. :held is a JSON list of reasons that are no trouble.
+-- The plus in `+platform` has a question's cards found by key, and not among all of a platform's.
 
 -- name: open
 -- Every open question, in brief. It is stuck if it cannot go out, or may or may not have.
@@ -8,7 +9,7 @@ SELECT seq, created, state, tag,
         ELSE reason NOT IN (SELECT value FROM json_each(:held))
     END AS is_stuck,
     :platform IS NULL
-        OR EXISTS (SELECT 1 FROM cards WHERE question = seq AND platform = :platform) AS is_there
+        OR EXISTS (SELECT 1 FROM cards WHERE question = seq AND +platform = :platform) AS is_there
 FROM questions INDEXED BY questions_deadlines
 WHERE outcome IS NULL AND purpose = 'question'
 ORDER BY created, seq;
@@ -29,7 +30,7 @@ SELECT seq, closed FROM questions NOT INDEXED
 WHERE seq IN (SELECT value FROM json_each(:among)) AND (closed, seq) < (:at, :seq)
     AND purpose = 'question' AND state = coalesce(:state, state) AND (:tag IS NULL OR tag = :tag)
     AND (:platform IS NULL
-        OR EXISTS (SELECT 1 FROM cards WHERE question = seq AND platform = :platform))
+        OR EXISTS (SELECT 1 FROM cards WHERE question = seq AND +platform = :platform))
 ORDER BY closed DESC, seq DESC LIMIT :limit;
 
 -- name: closed_between
@@ -37,7 +38,7 @@ SELECT seq, closed FROM questions INDEXED BY questions_closed
 WHERE closed IS NOT NULL AND (closed, seq) < (:at, :seq) AND (closed, seq) >= (:end_at, :end_seq)
     AND purpose = 'question' AND state = coalesce(:state, state) AND (:tag IS NULL OR tag = :tag)
     AND (:platform IS NULL
-        OR EXISTS (SELECT 1 FROM cards WHERE question = seq AND platform = :platform))
+        OR EXISTS (SELECT 1 FROM cards WHERE question = seq AND +platform = :platform))
 ORDER BY closed DESC, seq DESC LIMIT :limit;
 
 -- name: closed_further_back

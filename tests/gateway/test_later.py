@@ -115,8 +115,8 @@ def test_another_chats_id_is_not_found(gateway, telegram, model, chat):
 
 def test_the_command_works_while_the_agent_is_busy(model, chat):
     turn, reply = hold_turn(model, chat)
-    entry = id_in(later(chat, "1h call *Bo*"))
-    assert "call *Bo*" in later(chat, "list")
+    entry = id_in(later(chat, "1h call \N{EM DASH} *Bo*"))
+    assert "call \N{EM DASH} *Bo*" in later(chat, "list")
     assert later(chat, f"cancel {entry}") == f"{entry} is cancelled."
     turn.release()
     chat.wait_for(reply)

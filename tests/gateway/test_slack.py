@@ -2,6 +2,8 @@
 
 import pytest
 
+from hermes_dq.core.desk import Desk
+from hermes_dq.core.later.agenda import pending
 from tests.gateway.interactive_cards import InteractiveCards
 from tests.gateway.probe import PROBE
 from tests.harness import Gateway
@@ -91,3 +93,13 @@ class TestSlack(InteractiveCards):
         card = ask(chat, "Deploy").card()
         chat.thread(card)
         assert card.press("Deploy").wait() == "Saved: Deploy"
+
+    @pytest.mark.parametrize("place", ["dm", "channel", "thread"])
+    def test_a_command_is_read_as_it_was_typed(self, gateway, ask, service, place):
+        chat = service.dm() if place == "dm" else service.channel()
+        if place == "thread":  # Hermes 0.19 puts its history in front of the text.
+            chat = chat.thread(ask(chat, "Deploy").card())
+        text = f"R&D > {place} \N{EM DASH} now"
+        chat.say(f"!later 2h {text}", mention=place == "channel")
+        chat.wait_for("is set for", threads=True)
+        assert text in [row["text"] for row in pending(Desk(gateway.home))]

@@ -15,8 +15,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hermes_dq.core.host.calls import Call, CommandHandler
+from hermes_dq.core.host.commands import arguments_of, restore_command
 from hermes_dq.core.host.generation import find_runner
-from hermes_dq.core.host.sources import origin_of, route_of
+from hermes_dq.core.host.sources import message_of, origin_of
 from hermes_dq.core.questions.errors import Error
 from hermes_dq.core.settings import PLUGIN_ID
 
@@ -26,9 +27,6 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 CommandEntry = Callable[[str], Awaitable[str | None]]
-
-WRITTEN = ("text", "command")
-"""The types of message that can answer. A voice note or a caption never does."""
 
 _command_event: ContextVar[Any] = ContextVar("hermes_dq_command_event", default=None)
 
@@ -49,7 +47,7 @@ class Intake:
             profile = event and self._profile_of(event.source)
             if not profile or not profile.owns(event.source):
                 return f"/{name} is not available in this chat."
-            return await self._serve(profile, event, name, arguments)
+            return await self._serve(profile, event, name, arguments_of(event, arguments))
 
         self._commands[name] = (handler, entry)
         return entry
@@ -57,8 +55,10 @@ class Intake:
     def before_dispatch(self, event: Any, **_: object) -> dict[str, str] | None:
         """The hook `pre_gateway_dispatch`."""
         profile = self._profile_of(event.source)
-        if profile is not None and _take_answers(profile, event):
-            return {"action": "skip", "reason": PLUGIN_ID}
+        if profile is not None:
+            if _take_answers(profile, event):
+                return {"action": "skip", "reason": PLUGIN_ID}
+            restore_command(profile, event, self._commands)
         _command_event.set(event if (event.text or "").startswith("/") else None)
         return None
 
@@ -68,12 +68,13 @@ class Intake:
             return profile.turn_away(event)
         if _take_answers(profile, event):
             return True
+        restore_command(profile, event, self._commands)
         name = (event.get_command() or "").replace("_", "-") if event.text else ""
         if name not in self._commands or not profile.run(self._is_registered, name):
             return False
         if not profile.owns(event.source) or not profile.admits(event.source):
             return False
-        await self._serve(profile, event, name, event.get_command_args().strip())
+        await self._serve(profile, event, name, arguments_of(event))
         return True
 
     def _profile_of(self, source: Any) -> Profile | None:
@@ -163,23 +164,8 @@ def _take_answers(profile: Profile, event: Any) -> bool:
     source, is_reply = event.source, event.reply_to_message_id is not None
     if not profile.engine.may_claim(source.platform.value, event.text or "", is_reply=is_reply):
         return False
-    from hermes_dq.core.driver.inbound import Message
-
-    if event.internal or not source.user_id or event.media_urls:
-        return False
-    if event.message_type.value not in WRITTEN:
-        return False
-    claim = profile.engine.claim(
-        Message(
-            route=route_of(source),
-            user_id=str(source.user_id),
-            text=event.text or "",
-            message_id=event.message_id,
-            reply_to_id=event.reply_to_message_id,
-            aliases=(str(source.user_id_alt),) if source.user_id_alt else (),
-            raw=event.raw_message,
-        )
-    )
+    message = message_of(event)
+    claim = profile.engine.claim(message) if message else None
     if claim is None or not profile.owns(source):
         return False
     # A stranger's text gets what Hermes gives any stranger, and so reveals nothing.

@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hermes_dq.core.host.generation import find_runner
 from hermes_dq.core.questions.origin import Origin
 from hermes_dq.core.questions.route import Route
 
+if TYPE_CHECKING:
+    from hermes_dq.core.driver.inbound import Message
+
 TERMINALS = frozenset({"", "local", "cli", "tui", "desktop", "cron"})
+WRITTEN = ("text", "command")
+"""The types of message that can answer. A voice note or a caption never does."""
 
 
 def route_of(source: Any) -> Route:
@@ -25,6 +30,26 @@ def route_of(source: Any) -> Route:
 
 def origin_of(source: Any) -> Origin:
     return Origin(route_of(source), str(source.user_id or ""))
+
+
+def message_of(event: Any) -> Message | None:
+    """`None` unless a known person wrote it."""
+    from hermes_dq.core.driver.inbound import Message
+
+    source = event.source
+    if event.internal or not source.user_id or event.media_urls:
+        return None
+    if event.message_type.value not in WRITTEN:
+        return None
+    return Message(
+        route=route_of(source),
+        user_id=str(source.user_id),
+        text=event.text or "",
+        message_id=event.message_id,
+        reply_to_id=event.reply_to_message_id,
+        aliases=(str(source.user_id_alt),) if source.user_id_alt else (),
+        raw=event.raw_message,
+    )
 
 
 def build_source(adapter: Any, route: Route, user_id: str, **more: Any) -> Any:

@@ -1,0 +1,43 @@
+"""A slash command as the person typed it.
+
+Hermes prepares a message for a model: it may put a thread's history in front and quotes behind,
+leave the platform's escapes in, and change dashes. A reminder would repeat all that, and a shell
+would read `&gt;` as the end of one command and the start of another.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Any
+
+from hermes_dq.core.host.sources import message_of
+
+if TYPE_CHECKING:
+    from hermes_dq.core.host.profile import Profile
+
+_MENTIONS = r"(?:<?@\S+\s+)*"
+
+
+def restore_command(profile: Profile, event: Any, names: Collection[str]) -> None:
+    """If one of these commands was typed, make it the event's whole text."""
+    text, platform = event.text or "", event.source.platform.value
+    if event.internal or not any(f"/{name}" in text or f"!{name}" in text for name in names):
+        return
+    link = profile.engine.runtime.links.get(platform)
+    if link is None or (message := message_of(event)) is None:
+        return
+    # Until Hermes has taken it for a command, a mention that is left may be of someone else.
+    seen = event.get_command()
+    prefix = re.escape(getattr(link.adapter, "typed_command_prefix", "/"))
+    pattern = rf"(?s)\s*{_MENTIONS if seen else ''}(?:/|{prefix})([a-z]+)(?:@\S+)?(\s.*)?"
+    typed = re.fullmatch(pattern, link.driver.normalize_message(message).text)
+    if typed and typed[1] in names and seen in (None, typed[1]):
+        event.text = f"/{typed[1]}{typed[2] or ''}"
+
+
+def arguments_of(event: Any, given: str | None = None) -> str:
+    """What follows the name. `given` stands if an alias or another plugin has rewritten it."""
+    if given is not None and given != event.get_command_args().strip():
+        return given
+    return "".join(event.text.split(maxsplit=1)[1:]).strip()

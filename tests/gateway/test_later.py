@@ -2,7 +2,9 @@
 
 import json
 import re
+import shlex
 import subprocess
+import sys
 import time
 from contextlib import closing
 
@@ -23,7 +25,7 @@ HANG = 'echo $$ >> "$HERMES_HOME/{name}"; sleep 600'
 @pytest.fixture(scope="module")
 def telegram_gateway():
     """Its own, since these tests change settings."""
-    config = {"timezone": "Europe/Berlin"}
+    config = {"timezone": "Europe/Berlin", "platform_toolsets": {"telegram": ["terminal"]}}
     with Gateway(TelegramStandIn(), settings=SETTINGS, config=config, plugins=PROBE) as gateway:
         yield gateway
 
@@ -259,6 +261,17 @@ def test_the_agents_line_needs_the_setting_and_a_press(gateway, telegram, model,
 
     switch_off("allow_shell")
     assert "allow_shell" in use_tool(model, chat, wish)[0]["error"]
+
+
+def test_a_line_from_the_agents_terminal_needs_a_press_in_any_turn(gateway, model, chat):
+    converse(model, chat)
+    words = ["later", "add", "1h", unique("fine"), "--cmd", "true", *chat.flags]
+    line = shlex.join([sys.executable, "-m", "hermes_dq.core", *map(str, words)])
+    turn = model.when(prompt := unique("Set it")).call("terminal", {"command": line}).reply("Set")
+    chat.say(prompt)
+    chat.wait_for(lambda message: message.text == "Set")
+    assert "only if it is approved" in turn.wait().tool_results[-1]
+    assert chat.wait_for("May it run").labels == ["Allow", "Refuse"]
 
 
 def test_a_kill_repeats_no_evidence_and_a_missed_reminder_says_how_late(gateway, chat):

@@ -20,9 +20,6 @@ WORK_S = (0.1, 1.0)
 PATIENCE_S = 2
 """How long an armed kill waits for its moment."""
 
-# Importing their SDKs takes most of a start.
-UNUSED_PLATFORMS = [f"{name}-platform" for name in ("discord", "feishu", "slack", "teams")]
-
 
 class Stuck(Exception):
     """The gateway died by itself, or did not get on with its work."""
@@ -49,8 +46,7 @@ class Storm:
         self.live_cards = 0
         latency = random.Random(seed)
         self.telegram = Tripwire(self._kill, latency_s=lambda _call: latency.uniform(0, 0.03))
-        config = {"plugins": {"disabled": UNUSED_PLATFORMS}}
-        self.gateway = Gateway(self.telegram, config=config, start=False)
+        self.gateway = Gateway(self.telegram, start=False)
         self.crowd = Crowd(seed, self.gateway.home, self.telegram)
         self.telegram.faults.randomly(seed=seed, rate=FAULT_RATE, methods=CALLS, hang_s=6)
 

@@ -13,7 +13,6 @@ import pytest
 from hermes_dq.core.desk import Desk
 from hermes_dq.core.home import store_folder
 from hermes_dq.core.store.database import FILE_NAME
-from tests.chaos.storm import UNUSED_PLATFORMS
 from tests.gateway.asking import ask, converse, store
 from tests.harness import Gateway, wait_until
 from tests.standins.telegram import TelegramStandIn
@@ -33,7 +32,7 @@ def run(*command):
 @pytest.fixture(scope="module")
 def own_gateway():
     """Its store is on a small disk of its own, where this user may mount one."""
-    config = {"plugins": {"disabled": UNUSED_PLATFORMS}, "logging": {"level": "DEBUG"}}
+    config = {"logging": {"level": "DEBUG"}}
     with Gateway(TelegramStandIn(), config=config, start=False) as own:
         own.folder = store_folder(own.home)
         own.folder.mkdir(0o700)

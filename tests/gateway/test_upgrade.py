@@ -123,7 +123,9 @@ class TestAnOldHome:
         assert 0 < time.time() - status.pop("timestamp") < 600
         assert status == {
             **dict.fromkeys(("live", "bound", "worker_alive", "adapter_is_connected"), True),
-            "pid": gateway.process.pid, "error_stage": None, "reason": None,
+            "pid": gateway.process.pid,
+            "error_stage": None,
+            "reason": None,
         }
         gateway.stop()
         status_with(gateway, live=False, worker_alive=False, reason="unloaded")

@@ -33,6 +33,8 @@ QUIET_CONFIG = {
     "tools": {"tool_search": {"enabled": "off"}},
     "onboarding": {"profile_build": "off"},
 }
+# Hermes imports their SDKs as it starts, whether or not they are set up.
+SLOW_PLATFORMS = ("discord", "feishu", "slack", "teams")
 
 
 def merged(*layers):
@@ -112,6 +114,8 @@ class Profile:
     def write(self):
         sources = [self.gateway.model, *self.standins]
         ours = {"enabled": self.enabled, "entries": {PLUGIN_ID: {"settings": self.settings}}}
+        used = {s.platform for profile in self.gateway.profiles for s in profile.standins}
+        ours["disabled"] = [f"{name}-platform" for name in SLOW_PLATFORMS if name not in used]
         config = merged(
             QUIET_CONFIG,
             {

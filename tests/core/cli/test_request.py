@@ -125,7 +125,7 @@ def test_an_unknown_id_is_no_error_but_an_unknown_code_is(dq, verb, result):
 def test_cancel_is_true_once(dq, ask, chat):
     question = ask("Tea?")
     chat.step(question, Step.CLAIM)
-    assert "being sent" in dq("cancel", question["id"]).err
+    assert "stopped while sending" in dq("cancel", question["id"]).err
     chat.step(question, Step.MAYBE_POSTED)
     assert dq("cancel", question["id"]).result == {"cancelled": True}
     again = dq("cancel", question["id"])

@@ -6,7 +6,7 @@ import os
 import re
 from pathlib import Path
 
-from .questions.errors import InvalidInput
+from hermes_dq.core.questions.errors import InvalidInput
 
 
 def find_home(profile: str | None = None) -> Path:

@@ -15,9 +15,9 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta, tzinfo
 from pathlib import Path
 
-from .home import process_home
-from .questions.errors import InvalidInput, StoreError
-from .questions.times import MAX_DURATION_S, QuietHours
+from hermes_dq.core.home import process_home
+from hermes_dq.core.questions.errors import InvalidInput, StoreError
+from hermes_dq.core.questions.times import MAX_DURATION_S, QuietHours
 
 PLUGIN_ID = "deferred-questions"
 OUR_KEYS = ("plugins", "entries", PLUGIN_ID, "settings")

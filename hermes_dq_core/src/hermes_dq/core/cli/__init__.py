@@ -11,7 +11,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from .dispatch import dispatch
+from hermes_dq.core.cli.dispatch import dispatch
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -6,12 +6,11 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from hermes_dq.core.cli import exits
+from hermes_dq.core.cli.console import Console
+from hermes_dq.core.cli.terminal import one_line, shorten
 from hermes_dq.core.questions.checks import suggest
 from hermes_dq.core.questions.errors import InvalidInput, NotFound
-
-from . import exits
-from .console import Console
-from .terminal import one_line, shorten
 
 Question = Mapping[str, Any]
 

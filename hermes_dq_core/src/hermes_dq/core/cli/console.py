@@ -15,15 +15,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from hermes_dq.core.cli.terminal import UNSAFE, columns_of, printable, styled
 from hermes_dq.core.home import find_home
 from hermes_dq.core.questions.errors import Error, InvalidInput, StoreError
 
-from .terminal import UNSAFE, columns_of, printable, styled
-
 if TYPE_CHECKING:
+    from hermes_dq.core.cli.table import Column
     from hermes_dq.core.desk import Desk
-
-    from .table import Column
 
 
 class Console:
@@ -87,7 +85,7 @@ class Console:
             self.result([])
 
     def table(self, columns: Sequence[Column], rows: Iterable[Sequence[object]]) -> None:
-        from .table import table_lines
+        from hermes_dq.core.cli.table import table_lines
 
         lines = table_lines(columns, rows, columns_of(sys.stdout))
         sys.stdout.write(styled(next(lines), "bold", sys.stdout) + "\n")

@@ -9,12 +9,11 @@ from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
+from hermes_dq.core.cli import exits
+from hermes_dq.core.cli.console import Console
+from hermes_dq.core.cli.parsing import Parser, overview, take_common_flags, unknown_verb
+from hermes_dq.core.cli.verbs import VERBS
 from hermes_dq.core.questions.errors import Error, InvalidInput, StoreError, WaitTimeout
-
-from . import exits
-from .console import Console
-from .parsing import Parser, overview, take_common_flags, unknown_verb
-from .verbs import VERBS
 
 
 def dispatch(program: str, argv: Sequence[str], home: Path | None = None) -> int:

@@ -7,11 +7,10 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import Any, NoReturn
 
+from hermes_dq.core.cli import exits
+from hermes_dq.core.cli.terminal import printable
+from hermes_dq.core.cli.verbs import VERBS
 from hermes_dq.core.questions.checks import suggest
-
-from . import exits
-from .terminal import printable
-from .verbs import VERBS
 
 # Marks the words after `--` as plain, since argparse forgets that when flags and words mix.
 # No real argument can hold it.

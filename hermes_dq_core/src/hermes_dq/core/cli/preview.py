@@ -5,9 +5,8 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 
+from hermes_dq.core.cli.console import Console
 from hermes_dq.core.driver import Part
-
-from .console import Console
 
 
 def print_preview(console: Console, parts: Sequence[Part]) -> None:

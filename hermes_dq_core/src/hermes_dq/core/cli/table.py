@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from .terminal import one_line, shorten, width
+from hermes_dq.core.cli.terminal import one_line, shorten, width
 
 _GAP = "  "
 _MEASURED_ROWS = 200

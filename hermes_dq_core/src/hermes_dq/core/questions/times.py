@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, tzinfo
 from itertools import islice
 
-from .errors import InvalidInput
+from hermes_dq.core.questions.errors import InvalidInput
 
 Zone = Callable[[], tzinfo]
 

@@ -8,10 +8,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from hermes_dq.core import __version__
+from hermes_dq.core.cli.checkup.finding import RESTART, Finding
+from hermes_dq.core.cli.checkup.installation import Status
 from hermes_dq.core.desk import Desk
-
-from .finding import RESTART, Finding
-from .installation import Status
 
 _OLDEST_HERMES = (0, 19)
 _RECENT_S = 3600

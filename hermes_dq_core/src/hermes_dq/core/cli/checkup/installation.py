@@ -11,14 +11,13 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from hermes_dq.core.cli.checkup.finding import Finding
 from hermes_dq.core.cli.installed import load_drivers
 from hermes_dq.core.desk import Desk
 from hermes_dq.core.home import profile_name
 from hermes_dq.core.questions.checks import suggest
 from hermes_dq.core.questions.errors import Error
 from hermes_dq.core.settings import NAMES, OUR_KEYS, PLUGIN_ID, SWITCHES, Settings
-
-from .finding import Finding
 
 Status = Mapping[str, Any] | None
 

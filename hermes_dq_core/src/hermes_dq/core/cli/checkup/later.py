@@ -6,13 +6,12 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 
+from hermes_dq.core.cli.checkup.finding import PATIENCE_S, WAITING_FOR_GATEWAY, Finding, naming
+from hermes_dq.core.cli.checkup.installation import Status
 from hermes_dq.core.desk import Desk
 from hermes_dq.core.later import entries
 from hermes_dq.core.later.agenda import Agenda, View
 from hermes_dq.core.questions.reasons import explain_entry
-
-from .finding import PATIENCE_S, WAITING_FOR_GATEWAY, Finding, naming
-from .installation import Status
 
 _PASSING = ("rate_limited", "not_admitted")
 

@@ -14,12 +14,11 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
+from hermes_dq.core.cli.checkup.finding import PATIENCE_S, WAITING_FOR_GATEWAY, Finding, naming
+from hermes_dq.core.cli.checkup.installation import Status
 from hermes_dq.core.desk import MAX_LIMIT, Desk
 from hermes_dq.core.questions.reasons import HELD_ON_PURPOSE, explain, explain_doubt
 from hermes_dq.core.store import schema
-
-from .finding import PATIENCE_S, WAITING_FOR_GATEWAY, Finding, naming
-from .installation import Status
 
 _RECENT_S = 86400
 

@@ -26,7 +26,7 @@ from hermes_dq.core.engine.control import Control, WorkerLock
 from hermes_dq.core.engine.editing import Editor
 from hermes_dq.core.engine.inbox import Claim, Inbox
 from hermes_dq.core.engine.links import Link, contained
-from hermes_dq.core.engine.notices import Notifier, Nudger
+from hermes_dq.core.engine.notices import Nudger
 from hermes_dq.core.engine.ports import Host
 from hermes_dq.core.engine.resuming import Resumer
 from hermes_dq.core.engine.runtime import Handler, Runtime
@@ -51,7 +51,6 @@ class Engine:
             outbox.SEND: Sender(rt),
             outbox.EDIT: Editor(rt),
             outbox.NUDGE: Nudger(rt),
-            outbox.NOTICE: Notifier(rt),
             outbox.RESUME: Resumer(rt),
         }
         """By kind of effect. Features add theirs before `start`."""

@@ -1,4 +1,4 @@
-"""Plain messages that are posted at most once: nudges, confirmations and features' notices."""
+"""Plain messages that are posted at most once: nudges, confirmations and verdicts."""
 
 from __future__ import annotations
 
@@ -8,13 +8,9 @@ from hermes_dq.core.driver import NotPosted, Part, Route, TransportError
 from hermes_dq.core.engine.links import Link, one_off
 from hermes_dq.core.engine.runtime import Runtime
 from hermes_dq.core.questions.compose import mentions
-from hermes_dq.core.questions.origin import Origin
 from hermes_dq.core.store import delivery, outbox, records
 from hermes_dq.core.store.database import Transaction
 from hermes_dq.core.store.outbox import Effect
-
-MAX_REFUSED_TRIES = 20
-"""A quarter of an hour: long enough to ride out a failing check, and no longer."""
 
 
 async def post_once(
@@ -86,32 +82,3 @@ class Nudger:
                 records.add_event(tx, record.seq, "nudged", detail=card.route.platform)
             if record.is_open:
                 delivery.add_nudge(tx, record, card, effect.payload["number"] + 1)
-
-
-def add_notice(tx: Transaction, to: Origin, text: str) -> None:
-    """Queue literal text for a person's chat, in the transaction that gives cause for it."""
-    payload = {"to": to.to_json(), "text": text}
-    outbox.add(
-        tx, outbox.NOTICE, platform=to.route.platform, lane=to.route.chat_id, payload=payload
-    )
-
-
-class Notifier:
-    def __init__(self, runtime: Runtime) -> None:
-        self._rt = runtime
-
-    def recover(self, tx: Transaction, effect: Effect) -> None:
-        outbox.finish(tx, effect)
-
-    async def perform(self, effect: Effect) -> None:
-        rt, to = self._rt, Origin.from_json(effect.payload["to"])
-        if (link := rt.link_for(effect)) is None:
-            return
-        route = link.driver.resolve_route(to.route)
-        if await link.grant(route, (to.user_id,)):
-            parts = link.driver.plain(effect.payload["text"], mentions(route, [to.user_id]))
-            await post_once(rt, link, effect, route, parts, lambda tx, e, _: outbox.finish(tx, e))
-        elif effect.attempts < MAX_REFUSED_TRIES:
-            await rt.db.write(lambda tx: outbox.retry_later(tx, effect))
-        else:
-            await rt.finish(effect)

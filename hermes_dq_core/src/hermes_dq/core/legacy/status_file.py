@@ -24,7 +24,7 @@ _FAULTS = {
     "listen": ("wire", "wire_failed"),
     "edit": ("dispatch", "feedback_stage_failed"),
     "resume": ("continuation", "continuation_stage_failed"),
-    **dict.fromkeys(("store", "send", "nudge", "notice"), ("dispatch", "dispatch_stage_failed")),
+    **dict.fromkeys(("store", "send", "nudge"), ("dispatch", "dispatch_stage_failed")),
 }
 _ENDING = {"draining": ("lifecycle", "draining"), "stopped": ("lifecycle", "unloaded")}
 _writing = threading.Lock()

@@ -15,7 +15,7 @@ from hermes_dq.core.questions.request import canonical_json
 from hermes_dq.core.store.database import Transaction
 from hermes_dq.core.store.records import CardRecord, Record
 
-SEND, EDIT, NUDGE, NOTICE, RESUME = "send", "edit", "nudge", "notice", "resume"
+SEND, EDIT, NUDGE, RESUME = "send", "edit", "nudge", "resume"
 AHEAD_OF_BACKLOG = 0.0
 """A due time for effects that a person is looking at the chat for."""
 

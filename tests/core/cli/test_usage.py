@@ -79,3 +79,30 @@ def test_a_driver_that_fails_to_load_is_named_with_its_error(dq, tmp_path, monke
     monkeypatch.syspath_prepend(tmp_path)
     assert "fax failed to load: ModuleNotFoundError: No module named 'fax_sdk'" in dq("drivers").out
     assert "fax_sdk" in dq("doctor").out
+
+
+def flags_with_values(parser):
+    return [a.option_strings[-1] for a in parser._actions if a.option_strings and a.nargs != 0]
+
+
+@pytest.mark.parametrize(
+    "huge", ["x" * 20_000, "9" * 20_000, "--" + "x" * 20_000], ids=lambda w: w[0]
+)
+def test_no_error_repeats_an_oversized_word(dq, ask, huge):
+    valid = {
+        "ask": ["Tea?", "Yes", "--to", "irc:ann"],
+        "wait": [ask("Tea?", "Yes")["code"], "--timeout", "1s"],
+    }
+    later = ["later", "add", "1h", "Stretch", "--to", "irc:ann"]
+    commands = [[huge], ["later", "add", huge, "Stretch"], ["later", "show", huge]]
+    commands += [
+        [*later, flag, huge] for flag in ("--script", "--timeout-s", "--to", "--chat-type")
+    ]
+    for verb, (module, _) in VERBS.items():
+        parser = Parser(prog=verb)
+        import_module(module).configure(parser)
+        commands.append([verb, huge])
+        commands += [[verb, *valid.get(verb, ()), f"{f}={huge}"] for f in flags_with_values(parser)]
+    for words in commands:
+        ran = dq(*words)
+        assert len(ran.err + ran.out * bool(ran.code)) < 1000, [word[:20] for word in words]

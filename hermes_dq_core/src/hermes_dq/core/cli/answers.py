@@ -9,7 +9,7 @@ from typing import Any
 from hermes_dq.core.cli import exits
 from hermes_dq.core.cli.console import Console
 from hermes_dq.core.cli.terminal import one_line, shorten
-from hermes_dq.core.questions.checks import suggest
+from hermes_dq.core.questions.checks import echo, suggest
 from hermes_dq.core.questions.errors import InvalidInput, NotFound
 
 Question = Mapping[str, Any]
@@ -40,7 +40,7 @@ def check_required(label: str | None, labels: Sequence[str]) -> None:
     """Refuse a `--require` that no answer could meet."""
     if label is not None and label not in labels:
         raise InvalidInput(
-            f"--require {label!r} is not one of the options",
+            f"--require {echo(label)!r} is not one of the options",
             field="--require",
             hint=suggest(label, labels) if labels else "This question has no options.",
         )

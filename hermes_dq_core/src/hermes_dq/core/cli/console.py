@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING
 from hermes_dq.core.cli.terminal import UNSAFE, columns_of, printable, styled
 from hermes_dq.core.home import find_home
 from hermes_dq.core.questions.errors import Error, InvalidInput, StoreError
+from hermes_dq.core.questions.text import clip
 
 if TYPE_CHECKING:
     from hermes_dq.core.cli.table import Column
@@ -131,5 +132,5 @@ def read_input(path: str, flag: str, limit: int) -> bytes:
             return file.read(limit + 1)
     except OSError as error:
         raise InvalidInput(
-            str(error), field=flag, hint="Give a file that can be read, or - for stdin."
+            clip(str(error), 400), field=flag, hint="Give a file that can be read, or - for stdin."
         ) from error

@@ -10,7 +10,8 @@ from typing import Any, NoReturn
 from hermes_dq.core.cli import exits
 from hermes_dq.core.cli.terminal import printable
 from hermes_dq.core.cli.verbs import VERBS
-from hermes_dq.core.questions.checks import suggest
+from hermes_dq.core.questions.checks import echo, suggest
+from hermes_dq.core.questions.text import clip
 
 # Marks the words after `--` as plain, since argparse forgets that when flags and words mix.
 # No real argument can hold it.
@@ -45,12 +46,12 @@ class Parser(argparse.ArgumentParser):
         return super().parse_known_args(args, namespace)
 
     def error(self, message: str) -> NoReturn:
-        usage_error(self.prog, message.replace(_PLAIN, "") + ".")
+        usage_error(self.prog, clip(message.replace(_PLAIN, ""), 200) + ".")
 
     def _refuse_unknown_flags(self, words: Sequence[str]) -> None:
         known = self._option_string_actions
         for word in words:
-            flag = word.partition("=")[0]
+            flag = echo(word.partition("=")[0])
             is_flag = flag[:1] == "-" and " " not in word and flag.lstrip("-")[:1].isalpha()
             if is_flag and flag not in known:
                 usage_error(self.prog, f"unknown flag {flag}. {_advice_on(flag, known)}")
@@ -59,7 +60,7 @@ class Parser(argparse.ArgumentParser):
         if action.choices is not None and value not in action.choices:
             name = action.option_strings[-1] if action.option_strings else "the word"
             advice = suggest(str(value), [str(choice) for choice in action.choices])
-            usage_error(self.prog, f"{name} cannot be {value!r}. {advice}")
+            usage_error(self.prog, f"{name} cannot be {echo(value)!r}. {advice}")
 
 
 class _Formatter(argparse.RawDescriptionHelpFormatter):
@@ -87,10 +88,11 @@ def usage_error(program: str, message: str) -> NoReturn:
 
 def unknown_verb(program: str, word: str) -> NoReturn:
     if word.startswith("-"):
-        usage_error(program, f"a verb must come before {word}. {suggest('', VERBS)}")
+        usage_error(program, f"a verb must come before {echo(word)}. {suggest('', VERBS)}")
     if " " in word or word.endswith("?"):
         usage_error(program, "a verb must come first. Did you mean `ask`?")
-    usage_error(program, f"unknown verb {word!r}. {suggest(_SYNONYMS.get(word, word), VERBS)}")
+    advice = suggest(_SYNONYMS.get(word, word), VERBS)
+    usage_error(program, f"unknown verb {echo(word)!r}. {advice}")
 
 
 def take_common_flags(program: str, argv: Sequence[str]) -> tuple[list[str], str | None, bool]:

@@ -11,6 +11,11 @@ from hermes_dq.core.questions.text import clip
 MAX_ID_CHARS = 200
 
 
+def echo(value: object) -> str:
+    """As much of a wrong value as an error repeats: enough to know it by."""
+    return clip(str(value), 60)
+
+
 def suggest(word: object, known: Iterable[str]) -> str:
     """A hint that names the nearest of `known`, or lists them."""
     from difflib import get_close_matches
@@ -25,7 +30,7 @@ def suggest(word: object, known: Iterable[str]) -> str:
 def refuse_unknown(fields: Mapping[Any, Any], known: Collection[str], prefix: str = "") -> None:
     for name in fields:
         if name not in known:
-            shown = clip(str(name), 60).encode(errors="replace").decode()
+            shown = echo(name).encode(errors="replace").decode()
             raise InvalidInput(
                 "unknown request fields",
                 field=prefix + shown,

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from hermes_dq.core.driver import MaybePosted, Refused
 from hermes_dq.core.engine.ports import NotAdmitted, Sighting
 from hermes_dq.core.later import verdicts
 from hermes_dq.core.questions.errors import InvalidInput
@@ -261,6 +262,19 @@ def test_the_agents_line_runs_only_with_the_persons_approval(world, label, user,
     world.advance(3600)
     assert result(world, entry).startswith(verdict)
     assert runs(world) == (verdict == "held")
+
+
+@pytest.mark.parametrize(
+    ("error", "reason"),
+    [(Refused("blocked"), "was never delivered (blocked)"), (MaybePosted(), "may never have")],
+)
+def test_an_approval_card_that_failed_is_not_blamed_on_the_person(world, error, reason):
+    world.configure(allow_shell=True)
+    world.chats.send_faults.append(Fault(error))
+    entry = world.add("1m", by="agent", cmd=MARK, expect_exit=0)
+    world.advance(3700)
+    assert reason in result(world, entry)
+    assert (runs(world), world.show(entry)["outcome"]) == (0, "indeterminate")
 
 
 def test_letters_that_can_deceive_are_spelled_out_on_the_card(world):

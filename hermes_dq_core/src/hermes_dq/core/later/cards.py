@@ -29,6 +29,11 @@ MIN_APPROVAL_S = 3600
 MAX_REDELIVERY_DELAY_S = 3600
 
 _MARKUP = r"[][\\`*_~<>&#|]"
+_WHY_NOT_APPROVED: dict[str | None, str] = {
+    "answered": "why_refused",
+    "undelivered": "why_unasked",
+    "unconfirmed": "why_maybe_unasked",
+}
 
 
 def add_reminder(tx: Transaction, entry: Entry, send_at: float) -> None:
@@ -112,8 +117,10 @@ def _after_approval(tx: Transaction, entry: Entry, record: Record) -> None:
         entries.move(tx, entry, entries.SCHEDULED)
         entries.add_effect(tx, entries.CHECK, entry, entry.due)
     else:
-        why = "why_refused" if record.answer else "why_unapproved"
-        entries.decide(tx, entry, entries.INDETERMINATE, entry.say(why))
+        why = entry.say(
+            _WHY_NOT_APPROVED.get(record.outcome, "why_unapproved"), cause=record.reason
+        )
+        entries.decide(tx, entry, entries.INDETERMINATE, why)
 
 
 def _snoozed_until(record: Record) -> float | None:

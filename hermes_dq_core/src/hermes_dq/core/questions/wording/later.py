@@ -156,6 +156,15 @@ MESSAGES = {
         "en": "Its shell line was not approved in time, so nothing was run.",
         "ru": "Команду не разрешили вовремя, ничего не запускалось.",
     },
+    "later_why_unasked": {
+        "en": "The card to approve its shell line was never delivered ({cause}), "
+        "so nothing was run.",
+        "ru": "Запрос на разрешение команды не доставлен ({cause}), ничего не запускалось.",
+    },
+    "later_why_maybe_unasked": {
+        "en": "The card to approve its shell line may never have arrived, so nothing was run.",
+        "ru": "Запрос на разрешение команды мог не дойти, ничего не запускалось.",
+    },
     "later_why_flagged": {
         "en": "Hermes's prompt scanner flagged it, so nothing was run.",
         "ru": "Сканер запросов Hermes счёл это опасным, ничего не запускалось.",

@@ -11,6 +11,7 @@ from hermes_dq.core.dashboard.board import Board
 from hermes_dq.core.dashboard.paging import Filters
 from hermes_dq.core.questions.errors import InvalidInput, NotFound, StoreError
 from hermes_dq.core.questions.states import Step
+from hermes_dq.core.store import delivery, records
 from tests.core.legacy.older import OlderHome
 from tests.dashboard.stock import DAY, HOUR, Stock
 
@@ -127,6 +128,17 @@ def test_neither_a_voter_nor_a_later_escalation_is_waited_for(stock):
     escalated = stock.deliver(stock.ask("Go?", escalate=[boss]))
     assert [q["awaited"] for q in listing(stock)["questions"]] == [["1", "3"], ["48211"]]
     assert ids(listing(stock, platform="irc")) == [escalated]
+
+
+def test_a_stuck_escalation_shows_although_the_first_card_was_sent(stock):
+    ref = stock.deliver(stock.ask("Go?", escalate=[{"after": "1h", "user_id": "7"}]))
+    assert ids(listing(stock, state="stuck")) == []
+    with stock.desk.write() as tx:
+        record = records.find(tx, ref)
+        delivery.move(tx, record, record.cards[1], Step.NOT_POSTED, "not_authorized")
+    (question,) = listing(stock, state="stuck")["questions"]
+    assert question["trouble"]["is_stuck"]
+    assert "does not authorize" in question["trouble"]["cause"]
 
 
 def test_an_overdue_question_is_not_shown_as_open(stock):

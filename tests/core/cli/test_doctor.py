@@ -10,6 +10,7 @@ import pytest
 from hermes_dq.core import __version__
 from hermes_dq.core.desk import Desk
 from hermes_dq.core.questions.states import Step
+from hermes_dq.core.store import delivery
 
 ENABLED = "plugins:\n  enabled: [deferred-questions]\n"
 
@@ -184,6 +185,28 @@ def test_each_stuck_question_gets_its_own_fix_and_keeps_its_secrets(dq, doctor, 
     assert "--user" in line_of(refused, "note")
     output = dq("doctor").out + dq("doctor", "--json").out
     assert not any(secret in output for secret in ("Secret", "Hidden", "987654321"))
+
+
+@pytest.mark.parametrize(
+    ("steps", "reason", "level", "expected"),
+    [
+        ([Step.NOT_POSTED], "not_authorized", "FAIL", "allowlist"),
+        ([Step.CLAIM, Step.MAYBE_POSTED], "server_error", "FAIL", "not sent again"),
+        ([Step.REFUSE], "blocked", "note", "never delivered"),
+    ],
+)
+def test_a_stuck_escalation_shows_although_the_first_card_was_sent(
+    doctor, status, ask, chat, steps, reason, level, expected
+):
+    question = ask("Tea?", "--escalate", "1h=telegram:2002")
+    chat.send(question)
+    assert doctor() + doctor("note") == []
+    with chat.card(question) as (tx, record, _):
+        for step in steps:
+            delivery.move(tx, record, record.cards[1], step, reason)
+    [line] = doctor(level)
+    assert f"{question['code']}: One of its cards" in line
+    assert expected in line
 
 
 def test_a_platform_that_hermes_lacks_is_not_simply_awaited(doctor, status, ask, chat):

@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
-from hermes_dq.core.questions.reasons import HELD_ON_PURPOSE, explain, explain_doubt
+from hermes_dq.core.questions.reasons import (
+    HELD_ON_PURPOSE,
+    explain,
+    explain_doubt,
+    explain_other_card,
+)
 from hermes_dq.core.questions.states import ANSWERABLE
 from hermes_dq.core.store.database import Transaction
 from hermes_dq.core.store.records import Record
@@ -64,6 +69,11 @@ def _trouble(record: Record, *, is_served: bool) -> View | None:
     """Why it is not in the chat. The query `dashboard.open` agrees on what is stuck."""
     if record.state == "unknown" or record.outcome == "unconfirmed":
         return _told(explain_doubt(), is_stuck=True)
+    if record.reason and record.reason not in HELD_ON_PURPOSE:
+        return explained(record.reason)
+    for card in record.cards if record.is_open else ():
+        if card.state != "refused" and (explanation := explain_other_card(card.state, card.reason)):
+            return _told(explanation, is_stuck=True)
     if record.reason:
         return explained(record.reason)
     if record.is_open and record.state != "sent" and not is_served:

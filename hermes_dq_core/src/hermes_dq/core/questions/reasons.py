@@ -89,7 +89,7 @@ _REASONS = {
         ("The platform refused the card's content.", "Reword or shorten it, and ask again."),
     ),
     **dict.fromkeys(
-        ("rejected", "bad_request", "undeliverable"),
+        ("rejected", "undeliverable"),
         ("The platform refused the message.", "Check that Hermes itself can write in that chat."),
     ),
     "controls_refused": ("The platform refused the buttons.", "Numbered text goes out instead."),
@@ -111,6 +111,18 @@ def explain(reason: str) -> tuple[str, str]:
 def explain_doubt() -> tuple[str, str]:
     """Whatever interrupted a send, the consequence is the same."""
     return "The card may have been posted, so it is not sent again.", _LOOK
+
+
+def explain_other_card(state: str, reason: str | None) -> tuple[str, str] | None:
+    """For any card of a question but its furthest. `None`: nothing is wrong with it."""
+    if state == "unknown":
+        cause, fix = explain_doubt()
+    elif state in ("queued", "refused") and reason and reason not in HELD_ON_PURPOSE:
+        cause, fix = explain(reason)
+    else:
+        return None
+    status = "was never delivered" if state == "refused" else "is held up"
+    return f"One of its cards {status}. {cause}", fix
 
 
 def explain_entry(reason: str) -> tuple[str, str]:

@@ -17,7 +17,12 @@ from typing import Any
 from hermes_dq.core.cli.checkup.finding import PATIENCE_S, WAITING_FOR_GATEWAY, Finding, naming
 from hermes_dq.core.cli.checkup.installation import Status
 from hermes_dq.core.desk import MAX_LIMIT, Desk
-from hermes_dq.core.questions.reasons import HELD_ON_PURPOSE, explain, explain_doubt
+from hermes_dq.core.questions.reasons import (
+    HELD_ON_PURPOSE,
+    explain,
+    explain_doubt,
+    explain_other_card,
+)
 from hermes_dq.core.store import schema
 
 _RECENT_S = 86400
@@ -76,6 +81,10 @@ def check_questions(desk: Desk, status: Status) -> Iterator[Finding]:
         for question in desk.list(limit=None, state=state):
             if finding := _of_open(question, now, is_served=status is not None):
                 codes[finding].append(question["code"])
+    with desk.store.read() as tx:
+        for code, state, reason in tx.run("doctor.lagging_cards"):
+            if (finding := _of_other_card(state, reason)) and code not in codes[finding]:
+                codes[finding].append(code)
     if not any(finding.level == "fail" for finding in codes):
         yield Finding("ok", "None is stuck.")
     for question in desk.list(limit=MAX_LIMIT):
@@ -98,6 +107,15 @@ def _of_open(question: Mapping[str, Any], now: float, *, is_served: bool) -> Fin
     if question["state"] == "queued" and now - question["created"] > PATIENCE_S:
         return Finding("note", "Waiting behind other cards, at the platform's pace.")
     return None
+
+
+def _of_other_card(state: str, reason: str | None) -> Finding | None:
+    """With escalation, one card can be stuck while another is in its chat."""
+    if (explanation := explain_other_card(state, reason)) is None:
+        return None
+    return Finding(
+        "note" if state == "refused" or reason == "rate_limited" else "fail", *explanation
+    )
 
 
 def _of_closed(desk: Desk, question: Mapping[str, Any], now: float) -> Finding | None:

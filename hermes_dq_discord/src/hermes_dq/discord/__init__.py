@@ -30,6 +30,15 @@ from hermes_dq.discord.render import (
 )
 from hermes_dq.discord.transport import DiscordTransport
 
+__all__ = [
+    "bind_receipt",
+    "capabilities",
+    "decode_callback",
+    "open_transport",
+    "render",
+    "resolve_route",
+]
+
 _CAPABILITIES = Capabilities(
     max_text=MAX_TEXT,
     text_size=escaped_size,

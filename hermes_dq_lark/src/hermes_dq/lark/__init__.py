@@ -17,7 +17,17 @@ from hermes_dq.lark.render import (
 )
 from hermes_dq.lark.transport import LarkTransport
 
-CAPABILITIES = Capabilities(
+__all__ = [
+    "bind_receipt",
+    "capabilities",
+    "decode_callback",
+    "normalize_message",
+    "open_transport",
+    "render",
+    "resolve_route",
+]
+
+_CAPABILITIES = Capabilities(
     max_text=MAX_TEXT_BYTES,
     text_size=wire_bytes,
     max_buttons=MAX_BUTTONS,
@@ -35,7 +45,7 @@ CAPABILITIES = Capabilities(
 
 @hookimpl
 def capabilities(platform: str) -> Capabilities | None:
-    return CAPABILITIES if platform == "feishu" else None
+    return _CAPABILITIES if platform == "feishu" else None
 
 
 @hookimpl

@@ -10,6 +10,15 @@ from hermes_dq.line.decode import normalize, read_receipt, resolve
 from hermes_dq.line.render import MAX_LABEL, MAX_QUICK_REPLIES, MAX_TEXT, render_card, text_size
 from hermes_dq.line.transport import RETRY_KEY_LIFETIME_S, LineTransport
 
+__all__ = [
+    "bind_receipt",
+    "capabilities",
+    "normalize_message",
+    "open_transport",
+    "render",
+    "resolve_route",
+]
+
 _CAPABILITIES = driver.Capabilities(
     max_text=MAX_TEXT,
     text_size=text_size,

@@ -24,6 +24,16 @@ from hermes_dq.slack.decode import canonical, read_press, read_receipt, typed_me
 from hermes_dq.slack.render import MAX_BUTTONS, MAX_OPTIONS, MAX_TEXT, WHOLE_LABEL, render_card
 from hermes_dq.slack.transport import SlackTransport
 
+__all__ = [
+    "bind_receipt",
+    "capabilities",
+    "decode_callback",
+    "normalize_message",
+    "open_transport",
+    "render",
+    "resolve_route",
+]
+
 _CAPABILITIES = Capabilities(
     max_text=MAX_TEXT,
     max_buttons=MAX_BUTTONS,

@@ -21,6 +21,16 @@ from hermes_dq.core.driver import (
 from hermes_dq.telegram.decode import canonical_route, read_press, read_receipt, with_true_topic
 from hermes_dq.telegram.render import MAX_BUTTONS, MAX_LABEL, MAX_TEXT, render_card
 
+__all__ = [
+    "bind_receipt",
+    "capabilities",
+    "decode_callback",
+    "normalize_message",
+    "open_transport",
+    "render",
+    "resolve_route",
+]
+
 
 @hookimpl
 def capabilities(platform: str) -> Capabilities | None:

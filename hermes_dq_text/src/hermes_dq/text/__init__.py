@@ -22,6 +22,15 @@ from hermes_dq.text.platforms import traits_of
 from hermes_dq.text.render import numbered_text, sent_size
 from hermes_dq.text.transport import AdapterTransport
 
+__all__ = [
+    "bind_receipt",
+    "capabilities",
+    "normalize_message",
+    "open_transport",
+    "render",
+    "resolve_route",
+]
+
 
 @hookimpl(trylast=True)
 def capabilities(platform: str) -> Capabilities:

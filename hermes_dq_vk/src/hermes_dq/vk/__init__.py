@@ -10,7 +10,17 @@ from hermes_dq.vk import decode
 from hermes_dq.vk.render import MAX_BUTTONS, MAX_LABEL, MAX_TEXT, literal_size, render_card
 from hermes_dq.vk.transport import VkTransport
 
-CAPABILITIES = Capabilities(
+__all__ = [
+    "bind_receipt",
+    "capabilities",
+    "decode_callback",
+    "normalize_message",
+    "open_transport",
+    "render",
+    "resolve_route",
+]
+
+_CAPABILITIES = Capabilities(
     max_text=MAX_TEXT,
     text_size=literal_size,
     max_buttons=MAX_BUTTONS,
@@ -27,7 +37,7 @@ CAPABILITIES = Capabilities(
 
 @hookimpl
 def capabilities(platform: str) -> Capabilities | None:
-    return CAPABILITIES if platform == "vk" else None
+    return _CAPABILITIES if platform == "vk" else None
 
 
 @hookimpl

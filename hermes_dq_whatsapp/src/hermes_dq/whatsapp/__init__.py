@@ -17,6 +17,15 @@ from hermes_dq.whatsapp.render import (
 )
 from hermes_dq.whatsapp.transport import WhatsAppTransport
 
+__all__ = [
+    "bind_receipt",
+    "capabilities",
+    "decode_callback",
+    "open_transport",
+    "render",
+    "resolve_route",
+]
+
 _CAPABILITIES = driver.Capabilities(
     max_text=MAX_TEXT,
     text_size=text_size,

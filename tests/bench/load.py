@@ -90,7 +90,8 @@ def burst(rig):
 
 
 def long_burst(rig):
-    gateway, count, memory = rig.gateway, rig.sizes.long_burst, []
+    count, memory = rig.sizes.long_burst, []
+    gateway = rig.open_gateway(count + 10)
 
     def weigh(running):
         for cards in (count // 10, count):

@@ -54,14 +54,15 @@ def time_every_step():
 def note_step(handle, took_s):
     file, name = owner_of(handle)
     is_ours = "/hermes_dq/" in file and not name.endswith(ADAPTERS_CONNECT)
-    whose = "ours" if is_ours else "others"
+    owners = ["others"] if not is_ours else ["ours"] if collections else ["ours", "ours alone"]
     step = (took_s, name + " with a full garbage collection" * bool(collections))
-    longest[whose] = max(longest.get(whose, step), step)
+    for whose in owners:
+        longest[whose] = max(longest.get(whose, step), step)
 
 
 def longest_steps():
     """The longest step of ours, and of anyone else's, since the last call."""
-    return {whose: longest.pop(whose, (NOTABLE_S, "")) for whose in ("ours", "others")}
+    return {who: longest.pop(who, (NOTABLE_S, "")) for who in ("ours", "ours alone", "others")}
 
 
 def usage():

@@ -38,8 +38,8 @@ class Sizes:
 
     @property
     def people(self):
-        """Enough for every row to use chats that have had no message."""
-        return self.long_burst + 2 * self.burst + 7 * self.samples + 2 * self.launches + 60
+        """Enough for every row on the shared gateway to use chats that have had no message."""
+        return 2 * self.burst + 8 * self.samples + self.clients + 10
 
 
 class MeteredGateway(Gateway):
@@ -101,9 +101,15 @@ class Rig(contextlib.ExitStack):
 
     @functools.cached_property
     def gateway(self):
-        gateway = self.enter_context(MeteredGateway(self.sizes.people))
-        self.start(gateway)
+        gateway = self.open_gateway(self.sizes.people)
         self.callback(self.__dict__.pop, "gateway")
+        return gateway
+
+    def open_gateway(self, people):
+        """Hermes reads its whole allowlist for each check, so `people` shows in every figure."""
+        self.close()
+        gateway = self.enter_context(MeteredGateway(people))
+        self.start(gateway)
         self.callback(self.note_steps, gateway)
         for card in gateway.cards(3):  # The first use of anything imports and connects.
             card.press(0).wait()

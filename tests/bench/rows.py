@@ -10,9 +10,9 @@ ROWS = {
     "wait": latency.wait,
     "hook": latency.hook,
     "burst": load.burst,
-    "long-burst": load.long_burst,
     "press": load.press,
     "clients": load.clients,
+    "long-burst": load.long_burst,
     "million": size.million,
     "idle": size.idle,
 }
@@ -30,6 +30,7 @@ def loop(rig):
     yield figures.under("our longest step on the event loop", took_s, "ms", 0.02)
     yield Figure(f"  in {name or 'nothing of note'}", "")
     for work, phase, whose in (
+        ("ours, of those with no full garbage collection", "running", "ours alone"),
         ("anyone else's", "running", "others"),
         ("ours while the gateway starts", "starting", "ours"),
         ("anyone else's while the gateway starts", "starting", "others"),

@@ -4,7 +4,6 @@ import json
 import secrets
 import shutil
 import subprocess
-import time
 from contextlib import contextmanager
 from http.client import HTTPConnection
 from urllib.parse import urlencode
@@ -28,9 +27,6 @@ class Dashboard:
             (gateway.root / "pages" / "assets").mkdir(parents=True)
             (gateway.root / "pages" / "index.html").write_text("<head></head>")
             env["HERMES_WEB_DIST"] = str(gateway.root / "pages")
-        else:  # Without a fresh result it looks for updates, whatever the configuration says.
-            checked = {"ts": time.time(), "behind": 0, "ver": "0.19.0"}
-            (gateway.home / ".update_check").write_text(json.dumps(checked))
         log = gateway.root / "dashboard.out"
         with log.open("w") as output:
             process = gateway.hermes_popen(

@@ -95,6 +95,9 @@ class Profile:
         for cache in ("models_dev_cache.json", "cache/openrouter_model_metadata.json"):
             (home / cache).write_text('{"stand-in": {"models": {}}}')
         (home / ".no-bundled-skills").touch()
+        # Without a fresh result, Hermes 0.19 looks for updates whatever its configuration says.
+        checked = {"ts": time.time(), "behind": 0, "ver": "0.19.0"}
+        (home / ".update_check").write_text(json.dumps(checked))
         if plugin == "directory":
             copy_checkout(home / "plugins" / PLUGIN_ID)
         for name, source in merged(*(s.plugins() for s in standins), plugins or {}).items():

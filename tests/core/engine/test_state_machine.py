@@ -9,11 +9,11 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
+from hypothesis.errors import FlakyFailure
 from hypothesis.stateful import (
     RuleBasedStateMachine,
     initialize,
     invariant,
-    precondition,
     rule,
     run_state_machine_as_test,
 )
@@ -54,8 +54,6 @@ SEND_FAULTS = st.sampled_from(
         Fault(MaybePosted, hangs=True, posted=True),
     ]
 )
-is_up = precondition(lambda self: self.world.engine is not None)
-has_cards = precondition(lambda self: self.world.engine is not None and self.cards())
 
 
 def fresh(fault):
@@ -63,6 +61,9 @@ def fresh(fault):
 
 
 class Guarantees(RuleBasedStateMachine):
+    """No rule has a precondition: the store's threads can order two chats' work either way, and
+    Hypothesis needs what it draws to depend on nothing but its seed."""
+
     def __init__(self):
         super().__init__()
         self.world = World(Path(tempfile.mkdtemp()))
@@ -99,14 +100,11 @@ class Guarantees(RuleBasedStateMachine):
         again = self.world.ask(name, LABELS, platform=platform, **fields)
         assert again["id"] == self.asked[-1]["id"]
 
-    @has_cards
     @rule(which=ANY, position=st.integers(1, 3))
     def responders_press(self, which, position):
         for person in ("ann", "bob"):
-            if self.world.engine:
-                self.answer(which, person, position, "press")
+            self.answer(which, person, position, "press")
 
-    @has_cards
     @rule(
         which=ANY,
         person=PEOPLE,
@@ -115,6 +113,8 @@ class Guarantees(RuleBasedStateMachine):
     )
     def answer(self, which, person, position, how):
         world, cards = self.world, self.cards()
+        if world.engine is None:
+            return
         asked, card = cards[-1 - which % len(cards)]
         before = world.get(asked)
         request = before["request"]
@@ -166,7 +166,6 @@ class Guarantees(RuleBasedStateMachine):
     def resume_fault(self, fault):
         self.world.host.resume_faults.append(fresh(fault))
 
-    @precondition(lambda self: self.world.chats.hanging)
     @rule()
     def hung_calls_return(self):
         self.world.release()
@@ -183,7 +182,6 @@ class Guarantees(RuleBasedStateMachine):
             self.world.host.offline ^= {what}
             self.world.settle()
 
-    @is_up
     @rule()
     def crash(self):
         self.world.restart()
@@ -289,5 +287,8 @@ def trust_anyone_in_the_chat(monkeypatch):
 )
 def test_a_planted_bug_is_caught(monkeypatch, plant, complaint):
     plant(monkeypatch)
-    with pytest.raises(AssertionError, match=complaint):
+    with pytest.raises((AssertionError, FlakyFailure)) as caught:
         explore(500)
+    assert any(
+        complaint in str(error) for error in getattr(caught.value, "exceptions", [caught.value])
+    )

@@ -1,5 +1,6 @@
 """Deadlines, defaults, schedules, nudges, quiet hours and escalation."""
 
+import asyncio
 from unittest.mock import Mock
 
 import pytest
@@ -54,6 +55,25 @@ class TestDefault:
         later = world.ask(default="Deploy", expires_in="1h")
         world.advance(HOUR)
         assert world.get(later)["outcome"] == "defaulted"
+
+    def test_not_when_a_write_failed_across_the_deadline(self, world, monkeypatch):
+        asked, store = world.ask(default="Deploy", expires_in="1h"), world.engine.desk.store
+        world.now += HOUR
+        with monkeypatch.context() as patch, pytest.raises(StoreError):
+            patch.setattr(store, "write", Mock(side_effect=StoreError("locked")))
+            asyncio.run(world.engine.runtime.db.write(lambda tx: None))
+        world.settle()
+        assert world.get(asked)["outcome"] == "expired"
+
+    @pytest.mark.parametrize("repeats_the_key", [False, True])
+    def test_a_reader_at_the_deadline_leaves_it_to_the_worker(self, world, repeats_the_key):
+        fields = {"default": "Hold", "expires_in": "1h", "idempotency_key": "k"}
+        asked = world.ask(**fields)
+        world.now += HOUR
+        world.desk.wake = lambda: world.settle() or True
+        assert (world.ask(**fields) if repeats_the_key else world.get(asked))[
+            "outcome"
+        ] == "defaulted"
 
     def test_not_where_nobody_can_reply(self, world):
         asked = world.ask(default="Hold", expires_in="1h", platform="ntfy")

@@ -73,6 +73,17 @@ def test_a_person_removed_in_between_resumes_nothing(world, removed):
     assert (world.host.resumed, world.get(asked)["continuation_state"]) == ([], "refused")
 
 
+def test_an_outage_of_the_deciders_platform_is_no_refusal(world):
+    world.host.busy = True
+    answered(world)
+    world.host.busy, world.host.offline, world.host.banned = False, {"matrix"}, {"ann"}
+    for _ in range(3):
+        world.advance(3600)
+    world.host.offline, world.host.banned = set(), set()
+    world.advance(3600)
+    assert len(world.host.resumed) == 1
+
+
 def test_everyone_in_the_quorum_must_still_be_authorized(world):
     asked = world.ask(continue_agent=True, origin=ASKER, responders=["ann", "bob"], quorum=2)
     world.press(world.card(asked), "Hold", "ann")

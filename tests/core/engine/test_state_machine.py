@@ -113,7 +113,7 @@ class Guarantees(RuleBasedStateMachine):
     )
     def answer(self, which, person, position, how):
         world, cards = self.world, self.cards()
-        if world.engine is None:
+        if world.engine is None or not cards:
             return
         asked, card = cards[-1 - which % len(cards)]
         before = world.get(asked)

@@ -39,6 +39,7 @@ if TYPE_CHECKING:
 MAX_LIMIT = 200
 WATCH_RECHECK_S = 5.0
 UNSERVED_RECHECK_S = 0.5
+GRACE_RECHECK_S = 0.02
 WORKER_GRACE_S = 5.0
 """How long a reader leaves an overdue question to the worker, who alone can apply a default."""
 
@@ -240,6 +241,8 @@ class Desk:
             if key is None:
                 raise
             schedule = error  # A repeat is welcome even after its time has passed.
+        if key is not None:
+            self.expire_overdue()
         with self.store.write() as tx:
             if known := key and intake.asked_before(tx, key, fingerprints, renew=renew):
                 view = self._repeat(tx, known, viewer)
@@ -291,17 +294,21 @@ class Desk:
 
     def _expire(self, overdue: Sequence[Record]) -> None:
         for record in overdue:
-            grace_s = record.expires_at + WORKER_GRACE_S - self.store.clock()
-            if record.request.default is not None and grace_s > 0:
-                with closed_after(wakeup.Watch(self.store.folder, record.id)) as watch:
-                    with self.store.read() as tx:
-                        current = records.load(tx, record.seq)
-                    if current and current.is_open:
-                        watch.wait(grace_s)
+            if record.request.default is not None:
+                self._leave_to_worker(record)
         with self.write() as tx:
             for record in overdue:
                 if current := records.load(tx, record.seq):
                     closing.expire_if_overdue(tx, current)
+
+    def _leave_to_worker(self, record: Record) -> None:
+        """Until it has closed the question, has gone, or has had its grace."""
+        while self.store.clock() < record.expires_at + WORKER_GRACE_S and self.wake():
+            with self.store.read() as tx:
+                current = records.load(tx, record.seq)
+            if current is None or not current.is_open:
+                return
+            time.sleep(GRACE_RECHECK_S)
 
     def _pages(
         self, size: int, state: str | None, tag: str | None, viewer: Route | None

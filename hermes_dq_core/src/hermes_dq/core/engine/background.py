@@ -6,10 +6,12 @@ Reads have their own, so that nothing that only looks waits behind a commit.
 from __future__ import annotations
 
 import asyncio
+import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from hermes_dq.core.questions.errors import StoreError
 from hermes_dq.core.store.database import Store, Transaction
 
 T = TypeVar("T")
@@ -18,6 +20,8 @@ T = TypeVar("T")
 class Background:
     def __init__(self, store: Store, on_commit: Callable[[Sequence[str]], None]) -> None:
         self.store = store
+        self.failed_at = -math.inf
+        """When a write last failed. It is set before the next one begins."""
         self._on_commit = on_commit
         self._reader = ThreadPoolExecutor(1, "hermes-dq-read")
         self._writer = ThreadPoolExecutor(1, "hermes-dq-write")
@@ -37,8 +41,12 @@ class Background:
         """Returns once the change is on disk."""
 
         def run() -> tuple[T, list[str]]:
-            with self.store.write(eagerly=True) as tx:
-                return work(tx), tx.closed_ids
+            try:
+                with self.store.write(eagerly=True) as tx:
+                    return work(tx), tx.closed_ids
+            except StoreError:
+                self.failed_at = self.store.clock()
+                raise
 
         result, closed_ids = await asyncio.wrap_future(self._writer.submit(run))
         self._on_commit(closed_ids)

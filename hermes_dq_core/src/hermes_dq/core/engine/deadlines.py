@@ -5,6 +5,8 @@ Only the worker grants a default, because only it knows that a person could have
 
 from __future__ import annotations
 
+import asyncio
+
 from hermes_dq.core.engine.runtime import Runtime
 from hermes_dq.core.questions.states import Delivery
 from hermes_dq.core.store import closing, records
@@ -16,9 +18,7 @@ ON_TIME_S = 30
 
 
 async def _could_answer(rt: Runtime, record: Record) -> bool:
-    if record.request.default is None or rt.now() - record.expires_at > ON_TIME_S:
-        return False
-    if not rt.unsaved.isdisjoint((record.id, record.code)):
+    if record.request.default is None or not rt.unsaved.isdisjoint((record.id, record.code)):
         return False
     for card in record.cards:
         link, heard_since = rt.links.get(card.route.platform), rt.heard.get(card.route.platform)
@@ -35,12 +35,15 @@ async def _could_answer(rt: Runtime, record: Record) -> bool:
 async def close_overdue(rt: Runtime) -> None:
     """One batch."""
     overdue = await rt.db.read(closing.overdue)
-    verdicts = [(record.seq, await _could_answer(rt, record)) for record in overdue]
+    verdicts = await asyncio.gather(*(_could_answer(rt, record) for record in overdue))
 
     def close(tx: Transaction) -> None:
-        for seq, could_answer in verdicts:
-            if record := records.load(tx, seq):
-                closing.expire_if_overdue(tx, record, could_answer=could_answer)
+        for seen, could_answer in zip(overdue, verdicts, strict=True):
+            if record := records.load(tx, seen.seq):
+                # A press made in time may have failed while this waited for the store.
+                deadline = record.expires_at
+                is_sound = rt.db.failed_at < deadline and tx.now - deadline <= ON_TIME_S
+                closing.expire_if_overdue(tx, record, could_answer=could_answer and is_sound)
 
     await rt.db.write(close)
     rt.unsaved -= {ref for record in overdue for ref in (record.id, record.code)}

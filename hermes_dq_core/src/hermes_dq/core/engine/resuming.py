@@ -136,8 +136,8 @@ class Resumer:
             pass
         elif rt.host.is_busy(origin):
             rt.pacer.rest(effect.platform, effect.lane, BUSY_RECHECK_S)
-        elif not all(route.platform in rt.links for route, _ in _deciders(record)):
-            await rt.db.write(lambda tx: _wait(tx, effect, "platform_offline"))
+        elif not all(rt.is_reachable(route.platform) for route, _ in _deciders(record)):
+            await rt.db.write(lambda tx: _wait(tx, effect._replace(payload={}), "platform_offline"))
         elif grant := await self._grant(link, record, origin):
             await self._admit(effect, record, origin, grant)
         else:

@@ -76,10 +76,12 @@ class Runtime:
         task.add_done_callback(self.tasks.discard)
         return task
 
+    def is_reachable(self, platform: str) -> bool:
+        return platform in self.links and self.host.is_online(platform)
+
     def link_for(self, effect: Effect) -> Link | None:
         """`None` if the platform has just gone; the worker will set the effect aside."""
-        link = self.links.get(effect.platform)
-        return link if link and self.host.is_online(effect.platform) else None
+        return self.links[effect.platform] if self.is_reachable(effect.platform) else None
 
     async def subject(self, effect: Effect) -> tuple[Record, CardRecord] | None:
         return await self.db.read(lambda tx: delivery.subject_of(tx, effect))

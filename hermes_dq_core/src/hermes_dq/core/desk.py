@@ -303,7 +303,9 @@ class Desk:
 
     def _leave_to_worker(self, record: Record) -> None:
         """Until it has closed the question, has gone, or has had its grace."""
-        while self.store.clock() < record.expires_at + WORKER_GRACE_S and self.wake():
+        overdue_s = max(0, self.store.clock() - record.expires_at)
+        give_up = time.monotonic() + WORKER_GRACE_S - overdue_s  # The wall clock can go back.
+        while time.monotonic() < give_up and self.wake():
             with self.store.read() as tx:
                 current = records.load(tx, record.seq)
             if current is None or not current.is_open:

@@ -65,15 +65,40 @@ class TestDefault:
         world.settle()
         assert world.get(asked)["outcome"] == "expired"
 
-    @pytest.mark.parametrize("repeats_the_key", [False, True])
-    def test_a_reader_at_the_deadline_leaves_it_to_the_worker(self, world, repeats_the_key):
+    def test_a_failed_answer_is_remembered_only_while_its_question_is_open(
+        self, world, monkeypatch
+    ):
+        still_open, cancelled = world.ask("One?"), world.ask("Two?")
+        with monkeypatch.context() as patch:
+            patch.setattr(world.engine.desk.store, "write", Mock(side_effect=StoreError("full")))
+            for asked in (still_open, cancelled):
+                world.press(world.card(asked), "Hold")
+            world.type(world.card(cancelled).route, "dq 99999 1")
+        assert len(world.engine.runtime.unsaved) == 3
+        world.desk.cancel(cancelled["id"])
+        monkeypatch.setattr("hermes_dq.core.engine.worker.PRUNE_EVERY_S", 0)
+        world.settle()
+        assert world.engine.runtime.unsaved == {still_open["id"]}
+
+    @pytest.mark.parametrize("verb", ["get", "ask again", "cancel", "list"])
+    def test_a_caller_at_the_deadline_leaves_it_to_the_worker(self, world, verb):
         fields = {"default": "Hold", "expires_in": "1h", "idempotency_key": "k"}
         asked = world.ask(**fields)
         world.now += HOUR
         world.desk.wake = lambda: world.settle() or True
-        assert (world.ask(**fields) if repeats_the_key else world.get(asked))[
-            "outcome"
-        ] == "defaulted"
+        if verb == "cancel":
+            assert not world.desk.cancel(asked["id"])
+        look = {
+            "ask again": lambda _: world.ask(**fields),
+            "list": lambda _: next(world.desk.list()),
+        }
+        assert look.get(verb, world.get)(asked)["outcome"] == "defaulted"
+
+    def test_a_keyed_ask_does_not_wait_for_other_overdue_questions(self, world):
+        overdue = world.ask(default="Hold", expires_in="1h")
+        world.now += HOUR
+        world.ask("Another?", idempotency_key="k")
+        assert world.get(overdue)["outcome"] == "defaulted"
 
     def test_a_reader_gives_up_on_a_worker_that_never_closes_it(self, world, monkeypatch):
         asked = world.ask(default="Hold", expires_in="1h")

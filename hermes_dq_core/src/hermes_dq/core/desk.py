@@ -10,8 +10,9 @@ import re
 import sqlite3
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from contextlib import closing as closed_after
-from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -67,6 +68,27 @@ def _sha256(value: object) -> str:
     return hashlib.sha256(canonical_json(value).encode()).hexdigest()
 
 
+def _find(ref: str, viewer: Route | None, tx: Transaction) -> Record | None:
+    record = records.find(tx, ref)
+    if record is None or record.purpose != records.QUESTION:
+        return None
+    return record if viewer is None or listing.is_visible(record, viewer) else None
+
+
+def _holder(key: str | None, tx: Transaction) -> Record | None:
+    return None if key is None else intake.holder_of(tx, key)
+
+
+def _repeat(tx: Transaction, question_id: str, record: Record | None, viewer: Route | None) -> View:
+    if record is None:
+        buried = tx.row("questions.tombstone", ref=question_id)
+        assert buried is not None
+        return views.tombstone(buried)
+    if viewer and not listing.is_visible(record, viewer):
+        raise intake.key_conflict("Choose a new key.")
+    return views.summary(tx, record, viewer)
+
+
 class Desk:
     """One profile's questions. With a `viewer`, only those asked in or from that chat exist."""
 
@@ -94,14 +116,10 @@ class Desk:
 
     def get(self, ref: object, *, viewer: Route | None = None) -> View | None:
         ref = check_ref(ref)
-        with self.store.read() as tx:
-            record = self._find(tx, ref, viewer)
-            if record and not (record.is_open and record.expires_at <= tx.now):
+        with self._settled(self.store.read, partial(_find, ref, viewer)) as (tx, record):
+            if record:
                 return views.in_full(tx, record, viewer)
             buried = None if viewer else tx.row("questions.tombstone", ref=ref)
-        if record:
-            self._expire([record])
-            return self.get(ref, viewer=viewer)
         if buried and buried["retain_until"] is not None:
             return views.tombstone(buried)
         if records.is_long_id(ref):
@@ -111,8 +129,8 @@ class Desk:
     def cancel(self, ref: object, *, viewer: Route | None = None) -> bool:
         """An agent that cancels from a chat is not resumed to be told so."""
         ref = check_ref(ref)
-        with self.write() as tx:
-            if record := self._find(tx, ref, viewer):
+        with self._settled(self.write, partial(_find, ref, viewer)) as (tx, record):
+            if record:
                 return closing.cancel(tx, record, may_resume=viewer is None)
         if records.is_long_id(ref):
             return False
@@ -241,11 +259,9 @@ class Desk:
             if key is None:
                 raise
             schedule = error  # A repeat is welcome even after its time has passed.
-        if key is not None:
-            self.expire_overdue()
-        with self.store.write() as tx:
-            if known := key and intake.asked_before(tx, key, fingerprints, renew=renew):
-                view = self._repeat(tx, known, viewer)
+        with self._settled(self.store.write, partial(_holder, key)) as (tx, holder):
+            if known := key and intake.asked_before(tx, key, holder, fingerprints, renew=renew):
+                view = _repeat(tx, known, holder, viewer)
             elif isinstance(schedule, InvalidInput):
                 raise schedule
             else:
@@ -262,25 +278,6 @@ class Desk:
             _sha256({**fields, **self.identity}),
         )
 
-    def _repeat(self, tx: Transaction, question_id: str, viewer: Route | None) -> View:
-        if record := records.find(tx, question_id):
-            if viewer is None or listing.is_visible(record, viewer):
-                return views.summary(tx, record, viewer)
-            raise InvalidInput(
-                "idempotency_key already belongs to a different request",
-                field="idempotency_key",
-                hint="Choose a new key.",
-            )
-        buried = tx.row("questions.tombstone", ref=question_id)
-        assert buried is not None
-        return views.tombstone(buried)
-
-    def _find(self, tx: Transaction, ref: str, viewer: Route | None) -> Record | None:
-        record = records.find(tx, ref)
-        if record is None or record.purpose != records.QUESTION:
-            return None
-        return record if viewer is None or listing.is_visible(record, viewer) else None
-
     def _get_existing(self, ref: str) -> View:
         if (view := self.get(ref)) is None:
             raise _not_found(ref)
@@ -291,6 +288,21 @@ class Desk:
                 hint="Ask again under a new key.",
             )
         return view
+
+    @contextmanager
+    def _settled(
+        self,
+        begin: Callable[[], AbstractContextManager[Transaction]],
+        find: Callable[[Transaction], Record | None],
+    ) -> Iterator[tuple[Transaction, Record | None]]:
+        """A transaction and one question in it, which is never open past its deadline."""
+        while True:
+            with begin() as tx:
+                record = find(tx)
+                if record is None or not record.is_overdue(tx.now):
+                    yield tx, record
+                    return
+            self._expire([record])
 
     def _expire(self, overdue: Sequence[Record]) -> None:
         for record in overdue:

@@ -46,4 +46,13 @@ async def close_overdue(rt: Runtime) -> None:
                 closing.expire_if_overdue(tx, record, could_answer=could_answer and is_sound)
 
     await rt.db.write(close)
-    rt.unsaved -= {ref for record in overdue for ref in (record.id, record.code)}
+
+
+async def forget_unsaved(rt: Runtime) -> None:
+    """A failed answer matters only while its question is open."""
+
+    def are_over(tx: Transaction) -> set[str]:
+        return {ref for ref in refs if not ((record := records.find(tx, ref)) and record.is_open)}
+
+    if refs := tuple(rt.unsaved):
+        rt.unsaved -= await rt.db.read(are_over)

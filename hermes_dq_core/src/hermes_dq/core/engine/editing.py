@@ -67,8 +67,7 @@ class Editor:
             return
         record, card = subject
         rt.watched.follow(record, card)
-        is_ours = record.request.fields["profile_home"] == rt.desk.identity["profile_home"]
-        if card.feedback == "deleted" or not is_ours:
+        if card.feedback == "deleted" or not record.was_asked_in(rt.home):
             await rt.finish(effect)
             return
         allowed = await link.authorized(link.driver.resolve_route(card.route), card.responders)

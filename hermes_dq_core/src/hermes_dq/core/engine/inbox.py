@@ -143,7 +143,7 @@ class Inbox:
 
     async def _judge(self, link: Link, attempt: Attempt) -> Verdict:
         rt, canonical = self._rt, link.driver.resolve_route
-        home = rt.desk.identity["profile_home"]
+        home = rt.home
         person = (attempt.route.platform, attempt.user_ids[0])
         async with self._in_order.setdefault(person, asyncio.Lock()):
             if not await link.grant(attempt.route, attempt.user_ids):

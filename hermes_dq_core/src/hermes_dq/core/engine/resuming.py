@@ -130,7 +130,7 @@ class Resumer:
             return
         record, origin = subject[0], subject[0].origin
         assert origin is not None
-        if record.request.fields["profile_home"] != rt.desk.identity["profile_home"]:
+        if not record.was_asked_in(rt.home):
             await rt.db.write(lambda tx: _wait(tx, effect, "other_home"))
         elif record.answer is None and await rt.held_for_quiet(effect, record):
             pass

@@ -51,6 +51,7 @@ Presenter = Callable[[Card, Record, Composer], Card]
 class Runtime:
     def __init__(self, desk: Desk, host: Host, on_commit: Callable[[Sequence[str]], None]) -> None:
         self.desk = desk
+        self.home = desk.identity["profile_home"]
         self.host = host
         self.db = Background(desk.store, on_commit)
         self.generation = os.urandom(16).hex()

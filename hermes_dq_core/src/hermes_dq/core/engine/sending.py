@@ -74,7 +74,7 @@ class Sender:
 
     async def _prepare(self, effect: Effect, record: Record, card: CardRecord) -> None:
         rt, in_doubt = self._rt, card.state is Delivery.UNKNOWN
-        if record.request.fields["profile_home"] != rt.desk.identity["profile_home"]:
+        if not record.was_asked_in(rt.home):
             return await self._change(effect, partial(_wait, effect, "other_home"))
         if not card.route.chat_id:
             home = await routing.home_route(rt.host, card.route)

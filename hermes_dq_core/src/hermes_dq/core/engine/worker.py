@@ -77,7 +77,7 @@ class Worker:
         self._running: dict[str, set[str]] = defaultdict(set)
         self._is_expiring = False
         self._finished: deque[Effect] = deque(maxlen=32)
-        self._preferences_at = self._pruned_at = -math.inf
+        self._preferences_at = self._pruned_at = self._forgot_at = -math.inf
         self.driverless: set[str] = set()
         """Platforms that have an adapter, but nothing installed to drive it."""
 
@@ -132,6 +132,7 @@ class Worker:
             reason = "no_driver" if platform in self.driverless else "platform_offline"
             await rt.db.write(partial(delivery.park, platform=platform, reason=reason))
         await self._prune()
+        await self._forget()
         if any(started):
             return 0
         return max(
@@ -216,6 +217,11 @@ class Worker:
                 outbox.retry_later(tx, current)
             elif current.generation == self._rt.generation:
                 self._handlers[effect.kind].recover(tx, current)
+
+    async def _forget(self) -> None:
+        if time.monotonic() - self._forgot_at >= PRUNE_EVERY_S:
+            await deadlines.forget_unsaved(self._rt)
+            self._forgot_at = time.monotonic()
 
     async def _prune(self) -> None:
         days = self._rt.preferences.retention_days

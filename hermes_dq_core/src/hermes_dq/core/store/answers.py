@@ -74,7 +74,7 @@ def _admit(
     if record is None:
         buried = attempt.action and tx.row("questions.tombstone", ref=attempt.ref)
         return (Verdict("result_closed") if buried else elsewhere), None
-    if record.request.fields["profile_home"] != home:
+    if not record.was_asked_in(home):
         return elsewhere, None
     here = [
         card

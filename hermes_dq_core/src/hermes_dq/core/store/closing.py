@@ -83,7 +83,7 @@ def refresh_card(tx: Transaction, record: Record, card: CardRecord) -> None:
 
 def expire_if_overdue(tx: Transaction, record: Record, *, could_answer: bool = False) -> None:
     """A default needs the worker's word that a person `could_answer`, and that nobody began to."""
-    if record.is_open and record.expires_at <= tx.now:
+    if record.is_overdue(tx.now):
         is_silent = not any(vote.is_cast or vote.positions for vote in record.votes)
         defaulted = could_answer and is_silent and record.request.default is not None
         close(tx, record, Ending.DEADLINE_WITH_DEFAULT if defaulted else Ending.DEADLINE)

@@ -10,7 +10,7 @@ from hermes_dq.core.questions.errors import InvalidInput
 from hermes_dq.core.questions.origin import Origin
 from hermes_dq.core.questions.request import canonical_json
 from hermes_dq.core.questions.schedule import Schedule
-from hermes_dq.core.store import closing, outbox, records
+from hermes_dq.core.store import outbox, records
 from hermes_dq.core.store.database import Transaction
 from hermes_dq.core.store.records import Record
 
@@ -29,28 +29,35 @@ def new_code(tx: Transaction) -> str:
         digits += 1
 
 
+def key_conflict(hint: str) -> InvalidInput:
+    return InvalidInput(
+        "idempotency_key already belongs to a different request", field="idempotency_key", hint=hint
+    )
+
+
+def holder_of(tx: Transaction, key: str) -> Record | None:
+    """The question that has this key, unless there is none or it has been deleted."""
+    held = tx.row("questions.key", idem=key)
+    return None if held is None else records.find(tx, held["question_id"])
+
+
 def asked_before(
-    tx: Transaction, key: str, fingerprints: Collection[str], *, renew: bool
+    tx: Transaction, key: str, holder: Record | None, fingerprints: Collection[str], *, renew: bool
 ) -> str | None:
     """The id of the question that holds this key, or `None` if the key is free to take."""
     held = tx.row("questions.key", idem=key)
     if held is None:
         return None
     question_id: str = held["question_id"]
-    if record := records.find(tx, question_id):
-        closing.expire_if_overdue(tx, record)
-        outcome = record.outcome
+    if holder:
+        outcome = holder.outcome
     else:
         tombstone = tx.row("questions.tombstone", ref=question_id)
         outcome = tombstone["outcome"] if tombstone else None
     if renew and outcome not in (None, "answered"):
         return None
     if held["fingerprint"] not in fingerprints:
-        raise InvalidInput(
-            "idempotency_key already belongs to a different request",
-            field="idempotency_key",
-            hint="Repeat the first request exactly, or choose a new key.",
-        )
+        raise key_conflict("Repeat the first request exactly, or choose a new key.")
     return question_id
 
 

@@ -112,6 +112,13 @@ class Record:
     def is_open(self) -> bool:
         return self.outcome is None
 
+    def is_overdue(self, now: float) -> bool:
+        return self.is_open and self.expires_at <= now
+
+    def was_asked_in(self, home: str) -> bool:
+        """False in a copy of a profile, which must not send or answer the original's questions."""
+        return bool(self.request.fields["profile_home"] == home)
+
     @property
     def furthest_card(self) -> CardRecord:
         state = furthest(card.state for card in self.cards)

@@ -3,6 +3,7 @@
 Work is counted in steps of SQLite's virtual machine, so nothing here depends on a clock.
 """
 
+import json
 import sqlite3
 import threading
 from contextlib import closing
@@ -12,6 +13,7 @@ import pytest
 from hermes_dq.core.desk import Desk
 from hermes_dq.core.engine import watched
 from hermes_dq.core.questions.errors import StoreError
+from hermes_dq.core.questions.origin import Origin
 from hermes_dq.core.questions.route import Route
 from hermes_dq.core.store import database, listing, outbox
 from tests.bench import stores
@@ -59,6 +61,37 @@ def steps_of(operation, home, closed):
 def test_closed_questions_add_no_work(tmp_path, name):
     few, many = (steps_of(OPERATIONS[name], tmp_path / str(n), n) for n in (10, 2000))
     assert 0 < many < few + 200  # A scan would take several steps for each of the 2,000.
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {},
+        {"platform": None, "chat_id": None},
+        {"idempotency_key": "k", "tag": "nightly", "context": "é", "expires_at": 4_000_000_000},
+        {"deliver_at": "2h", "options": ({"label": "Yes", "value": (1, 2)},)},
+        {"chat_id": "-1", "thread_id": 7, "responders": ["1", "2"], "quorum": 2},
+        {"escalate": [{"after": "1h", "chat_id": "2"}, {"after": "2h", "platform": "slack"}]},
+    ],
+)
+@pytest.mark.parametrize("origin", [None, Origin(Route("slack", "C1", "channel"), "U1")])
+def test_what_ask_returns_without_reading_is_what_was_stored(tmp_path, fields, origin):
+    desk = Desk(tmp_path)
+    with closing(desk.store):
+        asked = desk.ask({**REQUEST, **fields}, origin=origin)
+        del asked["notification_sent"]
+        assert json.dumps(asked) == json.dumps(desk.get(asked["id"]))
+
+
+def test_an_ask_holds_the_write_lock_for_few_statements(tmp_path):
+    desk, statements = Desk(tmp_path), []
+    with closing(desk.store):
+        with desk.store.read() as tx:
+            tx.connection.set_trace_callback(statements.append)
+        statements.clear()
+        desk.ask(REQUEST)
+    assert (statements[0], statements[-1]) == ("BEGIN IMMEDIATE", "COMMIT")
+    assert len(statements) <= 11
 
 
 @pytest.fixture

@@ -27,7 +27,7 @@ class Stock:
         with self.desk.store.write() as tx:
             schedule = self.desk.plan(given, tx.now, short=True)
             for n in range(1, count + 1):
-                intake.create(tx, {**given, "question": f"Approve invoice {n}?"}, schedule)
+                intake.Draft({**given, "question": f"Approve invoice {n}?"}, schedule).store(tx)
 
     def deliver(self, ref, step=Step.CONFIRM, reason=None):
         """Record how the sending of its first card went."""

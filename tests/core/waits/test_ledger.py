@@ -76,7 +76,8 @@ def test_the_card_of_another_feature_is_no_wait(desk, clock):
     fields = desk.complete(validate(QUESTION, short=True), short=True)
     with desk.write() as tx:
         schedule = desk.plan(fields, clock.now, short=True)
-        assert closing.cancel(tx, intake.create(tx, fields, schedule, purpose="other"))
+        seq = intake.Draft(fields, schedule, purpose="other").store(tx)
+        assert closing.cancel(tx, records.load(tx, seq))
     assert everything(desk) == []
 
 

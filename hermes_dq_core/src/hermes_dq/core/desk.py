@@ -86,7 +86,7 @@ def _repeat(tx: Transaction, question_id: str, record: Record | None, viewer: Ro
         return views.tombstone(buried)
     if viewer and not listing.is_visible(record, viewer):
         raise intake.key_conflict("Choose a new key.")
-    return views.summary(tx, record, viewer)
+    return views.summary(record, records.history(tx, record), viewer)
 
 
 class Desk:
@@ -118,7 +118,7 @@ class Desk:
         ref = check_ref(ref)
         with self._settled(self.store.read, partial(_find, ref, viewer)) as (tx, record):
             if record:
-                return views.in_full(tx, record, viewer)
+                return views.in_full(record, records.history(tx, record), viewer)
             buried = None if viewer else tx.row("questions.tombstone", ref=ref)
         if buried and buried["retain_until"] is not None:
             return views.tombstone(buried)
@@ -252,24 +252,26 @@ class Desk:
         key = fields.get("idempotency_key")
         fingerprints = ("",) if key is None else self._fingerprints(fields, origin)
         viewer = origin.route if origin else None
-        schedule: Schedule | InvalidInput
+        draft: intake.Draft | InvalidInput
         try:
             schedule = self.plan(completed, self.store.clock(), short=short)
+            draft = intake.Draft(completed, schedule, fingerprint=fingerprints[0], origin=origin)
         except InvalidInput as error:
             if key is None:
                 raise
-            schedule = error  # A repeat is welcome even after its time has passed.
+            draft = error  # A repeat is welcome even after its time has passed.
+        outcome: View | intake.Draft
         with self._settled(self.store.write, partial(_holder, key)) as (tx, holder):
             if known := key and intake.asked_before(tx, key, holder, fingerprints, renew=renew):
-                view = _repeat(tx, known, holder, viewer)
-            elif isinstance(schedule, InvalidInput):
-                raise schedule
+                outcome = _repeat(tx, known, holder, viewer)
+            elif isinstance(draft, InvalidInput):
+                raise draft
             else:
-                record = intake.create(
-                    tx, completed, schedule, fingerprint=fingerprints[0], origin=origin
-                )
-                view = views.in_full(tx, record)
-        return {**view, "notification_sent": wakeup.wake(self.store.folder, tx.closed_ids)}
+                draft.store(tx)
+                outcome = draft
+        is_served = self.wake()
+        view = outcome if isinstance(outcome, dict) else views.in_full(*outcome.as_stored())
+        return {**view, "notification_sent": is_served}
 
     def _fingerprints(self, fields: Mapping[str, Any], origin: Origin | None) -> tuple[str, str]:
         """Ours, and the older plugin's, which depends on where the home is."""
@@ -331,7 +333,7 @@ class Desk:
         while True:
             with self.store.read() as tx:
                 page = listing.page(tx, after, size, state=state, tag=tag, viewer=viewer)
-                rows = [views.summary(tx, record, viewer) for record in page]
+                rows = [views.summary(one, records.history(tx, one), viewer) for one in page]
             yield from rows
             if len(page) < size:
                 return

@@ -9,8 +9,7 @@ from hermes_dq.core.legacy.routes import snapshot_metadata
 from hermes_dq.core.questions.route import Route
 from hermes_dq.core.questions.states import Delivery
 from hermes_dq.core.store import listing
-from hermes_dq.core.store.database import Transaction
-from hermes_dq.core.store.records import Record
+from hermes_dq.core.store.records import History, Record
 
 View = dict[str, Any]
 
@@ -23,7 +22,7 @@ def _diagnostic(record: Record) -> str | None:
     return card.reason if card.reason == "no_confirmed_receipt" else "transport_exception"
 
 
-def summary(tx: Transaction, record: Record, viewer: Route | None = None) -> View:
+def summary(record: Record, history: History, viewer: Route | None = None) -> View:
     """As `list` prints it."""
     request = dict(record.request.fields)
     snapshot = record.snapshot or {
@@ -49,15 +48,15 @@ def summary(tx: Transaction, record: Record, viewer: Route | None = None) -> Vie
         "outcome": record.outcome,
         "reason": record.reason,
         "closed": record.closed,
-        "history": [dict(row) for row in tx.run("questions.history", seq=record.seq)],
+        "history": history,
     }
 
 
-def in_full(tx: Transaction, record: Record, viewer: Route | None = None) -> View:
+def in_full(record: Record, history: History, viewer: Route | None = None) -> View:
     """As `get` prints it."""
     card = record.furthest_card
     return {
-        **summary(tx, record, viewer),
+        **summary(record, history, viewer),
         "continuation_state": record.continuation,
         "feedback_state": card.feedback,
         "feedback_version": card.feedback_version,

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from hermes_dq.core.driver import Message
 from hermes_dq.core.questions.typed import Typed, fold, looks_like_number
+from hermes_dq.core.store import records
 from hermes_dq.core.store.database import Transaction
 from hermes_dq.core.store.records import CardRecord, Record
 
@@ -49,7 +50,7 @@ def card_entries(record: Record, card: CardRecord) -> dict[Key, WatchedCard]:
 def load_cards(tx: Transaction) -> dict[Key, WatchedCard]:
     entries: dict[Key, WatchedCard] = {}
     for row in tx.run("questions.open"):
-        record = Record(tx, row)
+        record = records.read(tx, row)
         for card in record.cards:
             entries.update(card_entries(record, card))
     return entries

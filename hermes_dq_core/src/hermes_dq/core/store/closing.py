@@ -96,7 +96,7 @@ def next_deadline(tx: Transaction) -> float:
 
 def overdue(tx: Transaction) -> list[Record]:
     """Up to `BATCH` open questions whose deadline has passed."""
-    return [Record(tx, row) for row in tx.run("questions.overdue", limit=BATCH).fetchall()]
+    return [records.read(tx, row) for row in tx.run("questions.overdue", limit=BATCH).fetchall()]
 
 
 def cancel(tx: Transaction, record: Record, *, may_resume: bool = True) -> bool:

@@ -12,9 +12,21 @@ from hermes_dq.core.questions.request import canonical_json
 from hermes_dq.core.questions.schedule import Schedule
 from hermes_dq.core.store import outbox, records
 from hermes_dq.core.store.database import Transaction
-from hermes_dq.core.store.records import Record
+from hermes_dq.core.store.records import History, Record
 
 MIN_CODE_DIGITS = 4
+
+_UNNAMED = dict.fromkeys(("platform", "chat_id", "chat_type", "user_id"))
+# What the inserts leave to the tables' defaults.
+_NEW_QUESTION = {
+    "state": "queued",
+    **dict.fromkeys(("outcome", "closed", "answer", "continuation", "snapshot")),
+}
+_NEW_CARD = {
+    "state": "queued",
+    **dict.fromkeys(("has_controls", "parts", "takes_replies"), 1),
+    **dict.fromkeys(("receipt", "feedback", "feedback_version")),
+}
 
 
 def new_code(tx: Transaction) -> str:
@@ -61,50 +73,68 @@ def asked_before(
     return question_id
 
 
-def create(
-    tx: Transaction,
-    fields: Mapping[str, Any],
-    schedule: Schedule,
-    *,
-    fingerprint: str = "",
-    origin: Origin | None = None,
-    purpose: str = records.QUESTION,
-) -> Record:
-    """Store valid `fields` with their cards and sends. Any key in them must be free."""
-    question_id = os.urandom(16).hex()
-    key = fields.get("idempotency_key")
-    if key is not None:
-        tx.run("questions.take_key", idem=key, fingerprint=fingerprint, id=question_id)
-    key = key or f"ask-{question_id}"
-    unknown = dict.fromkeys(("platform", "chat_id", "chat_type", "user_id"))
-    stored = {**unknown, **fields, "idempotency_key": key, "expires_at": schedule.expires_at}
-    seq = tx.run(
-        "questions.insert",
-        id=question_id,
-        code=new_code(tx),
-        idem=key,
-        purpose=purpose,
-        tag=fields.get("tag"),
-        reason=schedule.cards[0].reason,
-        expires_at=schedule.expires_at,
-        lifetime_s=schedule.lifetime_s,
-        nonce=outbox.take_nonces(tx, 1),
-        origin=origin and canonical_json(origin.to_json()),
-        origin_chat=origin and f"{origin.route.platform}:{origin.route.chat_id}",
-        request=canonical_json(stored),
-    ).lastrowid
-    for step, card in enumerate(schedule.cards):
-        tx.run(
-            "questions.insert_card",
-            seq=seq,
-            step=step,
-            responders=canonical_json(card.responders),
-            reason=card.reason,
-            **records.route_columns(card.route),
-        )
-    record = records.load(tx, seq)
-    assert record is not None
-    for stored_card, planned in zip(record.cards, schedule.cards, strict=True):
-        outbox.add_for_card(tx, outbox.SEND, record, stored_card, planned.due)
-    records.add_event(tx, record.seq, "stored", origin.user_id if origin else None)
-    return record
+class Draft:
+    """The rows of a new question, from valid `fields`.
+
+    Every writer waits while one holds the lock. So the rows are made before it is taken, `store`
+    adds only what must be unique, and the result is put together afterwards without reading it.
+    """
+
+    def __init__(
+        self,
+        fields: Mapping[str, Any],
+        schedule: Schedule,
+        *,
+        fingerprint: str = "",
+        origin: Origin | None = None,
+        purpose: str = records.QUESTION,
+    ) -> None:
+        question_id = os.urandom(16).hex()
+        self._key, self._fingerprint = fields.get("idempotency_key"), fingerprint
+        idem = self._key or f"ask-{question_id}"
+        request = {**_UNNAMED, **fields, "idempotency_key": idem, "expires_at": schedule.expires_at}
+        self._question: dict[str, Any] = {
+            "id": question_id,
+            "idem": idem,
+            "purpose": purpose,
+            "tag": fields.get("tag"),
+            "reason": schedule.cards[0].reason,
+            "expires_at": float(schedule.expires_at),
+            "lifetime_s": schedule.lifetime_s,
+            "origin": origin and canonical_json(origin.to_json()),
+            "origin_chat": origin and f"{origin.route.platform}:{origin.route.chat_id}",
+            "request": canonical_json(request),
+        }
+        self._cards: list[dict[str, Any]] = [
+            {
+                **records.route_columns(card.route),
+                "step": step,
+                "responders": canonical_json(card.responders),
+                "reason": card.reason,
+                "due": card.due,
+            }
+            for step, card in enumerate(schedule.cards)
+        ]
+        self._asker = origin.user_id if origin else None
+
+    def store(self, tx: Transaction) -> int:
+        """With its cards and their sends. Any key must be free. Returns its `seq`."""
+        question = self._question
+        if self._key is not None:
+            key = {"idem": self._key, "fingerprint": self._fingerprint, "id": question["id"]}
+            tx.run("questions.take_key", **key)
+        question.update(code=new_code(tx), nonce=outbox.take_nonces(tx, 1), created=tx.now)
+        seq = question["seq"] = tx.run("questions.insert", **question).lastrowid
+        for card in self._cards:
+            tx.run("questions.insert_card", seq=seq, **card)
+            tx.run("outbox.add_send", seq=seq, **card)
+        tx.run("questions.begin_history", seq=seq, user_id=self._asker)
+        assert seq is not None
+        return seq
+
+    def as_stored(self) -> tuple[Record, History]:
+        """The question and its history, as `store` left them."""
+        cards = ({**_NEW_CARD, **card} for card in self._cards)
+        record = Record({**_NEW_QUESTION, **self._question}, cards)
+        event = {"at": record.created, "event": "stored", "user_id": self._asker, "detail": None}
+        return record, [event]

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 
 from hermes_dq.core.questions.route import Route, is_typed_at
 from hermes_dq.core.questions.states import ANSWERABLE, Delivery
+from hermes_dq.core.store import records
 from hermes_dq.core.store.database import Transaction
 from hermes_dq.core.store.records import Record
 
@@ -27,7 +28,7 @@ def page(
     rows = tx.run(
         f"listing.{name}", created=after[0], seq=after[1], limit=limit, state=state, tag=tag, **chat
     )
-    return [Record(tx, row) for row in rows.fetchall()]
+    return [records.read(tx, row) for row in rows.fetchall()]
 
 
 def _is_chat(route: Route, viewer: Route) -> bool:
@@ -54,7 +55,7 @@ def _open_around(tx: Transaction, route: Route) -> Iterator[Record]:
         chat_id=route.chat_id,
         parent_chat_id=route.parent_chat_id,
     )
-    return (Record(tx, row) for row in rows.fetchall())
+    return (records.read(tx, row) for row in rows.fetchall())
 
 
 def open_from(tx: Transaction, route: Route) -> Iterator[Record]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -19,6 +19,10 @@ QUESTION = "question"
 """The purpose of an ordinary question."""
 MAX_EVENTS = 200
 MAX_REFUSALS = 20
+
+History = list[dict[str, Any]]
+Row = sqlite3.Row | Mapping[str, Any]
+"""As read from a table, or as just written to it."""
 
 _LONG_ID = re.compile(r"[0-9a-f]{32}")
 
@@ -42,6 +46,11 @@ class Vote(NamedTuple):
     positions: tuple[int, ...]
     is_cast: bool
 
+    @classmethod
+    def from_row(cls, row: Row) -> Vote:
+        positions = tuple(json.loads(row["positions"]))
+        return cls(row["platform"], row["user_id"], row["step"], positions, row["is_cast"])
+
 
 @dataclass(eq=False, repr=False)
 class CardRecord:
@@ -58,7 +67,7 @@ class CardRecord:
     feedback_version: int | None
 
     @classmethod
-    def from_row(cls, row: sqlite3.Row) -> CardRecord:
+    def from_row(cls, row: Row) -> CardRecord:
         return cls(
             row["step"],
             route_from(dict(row)),
@@ -83,7 +92,7 @@ class CardRecord:
 
 
 class Record:
-    def __init__(self, tx: Transaction, row: sqlite3.Row) -> None:
+    def __init__(self, row: Row, cards: Iterable[Row], votes: Iterable[Row] = ()) -> None:
         self.seq: int = row["seq"]
         self.id: str = row["id"]
         self.code: str = row["code"]
@@ -102,11 +111,8 @@ class Record:
         self.request = Request(json.loads(row["request"]))
         self.snapshot: dict[str, Any] | None = _json_or_none(row["snapshot"])
         self._origin = _json_or_none(row["origin"])
-        self.cards = [CardRecord.from_row(card) for card in tx.run("questions.cards", seq=self.seq)]
-        self.votes = [
-            Vote(v["platform"], v["user_id"], v["step"], tuple(json.loads(v["positions"])), v[-1])
-            for v in tx.run("questions.votes", seq=self.seq)
-        ]
+        self.cards = [CardRecord.from_row(card) for card in cards]
+        self.votes = [Vote.from_row(vote) for vote in votes]
 
     @property
     def is_open(self) -> bool:
@@ -142,8 +148,14 @@ class Record:
         )
 
 
+def read(tx: Transaction, row: sqlite3.Row) -> Record:
+    """A row of `questions`, with its cards and votes."""
+    seq = row["seq"]
+    return Record(row, tx.run("questions.cards", seq=seq), tx.run("questions.votes", seq=seq))
+
+
 def _record(tx: Transaction, row: sqlite3.Row | None) -> Record | None:
-    return None if row is None else Record(tx, row)
+    return None if row is None else read(tx, row)
 
 
 def find(tx: Transaction, ref: str) -> Record | None:
@@ -184,6 +196,10 @@ def amend_request(tx: Transaction, record: Record, changes: Mapping[str, Any]) -
         tx.run(
             "questions.set_request", seq=record.seq, request=request, expires_at=record.expires_at
         )
+
+
+def history(tx: Transaction, record: Record) -> History:
+    return [dict(row) for row in tx.run("questions.history", seq=record.seq)]
 
 
 def add_event(

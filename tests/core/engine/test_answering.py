@@ -1,8 +1,13 @@
+import asyncio
 from dataclasses import replace
+from unittest.mock import AsyncMock, Mock
 
 import pytest
 
+from hermes_dq.core import StoreError
 from hermes_dq.core.driver import ActionKind, Route
+from hermes_dq.core.engine import editing, watched
+from hermes_dq.core.questions.wording import say
 from hermes_dq.core.store.records import MAX_REFUSALS
 
 OPTIONS = ("Tea", {"label": "Coffee", "value": {"mg": 80}, "description": "black"}, "Juice")
@@ -84,17 +89,43 @@ def test_others_learn_nothing_of_the_answer(world):
     assert world.press(card, token) == "You cannot answer here."
 
 
-@pytest.mark.parametrize("verdict", [None, 1, "yes", RuntimeError()])
+@pytest.mark.parametrize("verdict", [None, 1, "yes"])
 def test_only_a_literal_true_authorizes(world, verdict):
     asked = world.ask()
-
-    async def authorizes(route, user_ids, *, by_role):
-        if isinstance(verdict, Exception):
-            raise verdict
-        return verdict
-
-    world.host.authorizes = authorizes
+    world.host.authorizes = AsyncMock(return_value=verdict)
     assert world.press(world.card(asked), "Deploy") == "You cannot answer here."
+
+
+@pytest.mark.parametrize("failing", ["host", "adapter"])
+def test_a_failed_check_lets_nobody_in_and_is_not_taken_for_silence(world, monkeypatch, failing):
+    asked = world.ask(default="Deploy", expires_in="1h")
+    transport = world.engine.runtime.links["matrix"].transport
+    check = {"host": (world.host, "authorizes"), "adapter": (transport, "admission")}[failing]
+    with monkeypatch.context() as patch:
+        patch.setattr(*check, AsyncMock(side_effect=OSError))
+        assert "could not be saved" in world.press(world.card(asked), "Hold")
+    world.advance(3600)
+    assert world.get(asked)["outcome"] == "expired"
+
+
+def test_an_edit_waits_for_a_check_that_fails(world):
+    asked = world.ask()
+    world.host.authorizes = AsyncMock(side_effect=[True, OSError, True])
+    assert world.press(world.card(asked), "Hold") == "Saved: Hold"
+    assert world.card(asked).edits == 0
+    world.advance(1)
+    assert "Answered: Hold" in world.card(asked).text
+
+
+def test_an_edit_hides_the_answer_in_the_end_if_the_check_never_works(world):
+    asked = world.ask()
+    world.host.authorizes = AsyncMock(side_effect=[True, *[OSError] * editing.MAX_ATTEMPTS])
+    world.press(world.card(asked), "Hold")
+    for _ in range(editing.MAX_ATTEMPTS):
+        world.advance(editing.MAX_DELAY_S)
+    card = world.card(asked)
+    assert (card.edits, card.tokens) == (1, {})
+    assert "Answered" not in card.text
 
 
 def test_a_flood_of_refusals_is_bounded_and_displaces_nothing_else(world):
@@ -179,6 +210,32 @@ def test_reply_to_answer_takes_exactly_a_number_or_a_label(world):
     assert world.type(route, "hold on", reply_to_id=world.card(later).id) is None
     assert world.type(route, "hold", reply_to_id=world.card(later).id) == "Saved: Hold"
     assert world.type(route, "1", reply_to_id=world.card(earlier).id) == "Saved: Deploy"
+
+
+def test_a_successor_takes_replies_to_cards_posted_while_it_stood_by(world):
+    world.configure(reply_to_answer=True)
+    card = world.card(world.ask())
+    world.engine.runtime.watched.cards.clear()
+    asyncio.run(world.engine.worker.take_over())
+    assert world.type(card.route, "1", reply_to_id=card.id) == "Saved: Deploy"
+
+
+def test_replies_are_taken_although_the_first_reading_of_the_cards_failed(world, monkeypatch):
+    card = world.card(world.ask())
+    with monkeypatch.context() as patch, pytest.raises(StoreError):
+        patch.setattr(watched, "load_cards", Mock(side_effect=StoreError("locked")))
+        world.configure(reply_to_answer=True)
+    world.settle()
+    assert world.type(card.route, "1", reply_to_id=card.id) == "Saved: Deploy"
+
+
+def test_questions_shows_the_first_ten_and_counts_the_rest(world):
+    asked = [world.ask(f"Number {n}?", expires_in=f"{n}h") for n in range(1, 14)]
+    listed = world.list_open(world.card(asked[0]).route)
+    assert [line for line in listed.splitlines() if line.endswith("?")] == [
+        f"Number {n}?" for n in range(1, 11)
+    ]
+    assert listed.endswith(say("en", "open_more", count=3))
 
 
 def test_questions_lists_only_this_persons_in_this_chat(world):

@@ -1,6 +1,7 @@
 """Deadlines, defaults, schedules, nudges, quiet hours and escalation."""
 
 import asyncio
+from collections import deque
 from unittest.mock import Mock
 
 import pytest
@@ -74,11 +75,11 @@ class TestDefault:
             for asked in (still_open, cancelled):
                 world.press(world.card(asked), "Hold")
             world.type(world.card(cancelled).route, "dq 99999 1")
-        assert len(world.engine.runtime.unsaved) == 3
+        assert len(world.engine.runtime.unsaved.failed) == 3
         world.desk.cancel(cancelled["id"])
         monkeypatch.setattr("hermes_dq.core.engine.worker.PRUNE_EVERY_S", 0)
         world.settle()
-        assert world.engine.runtime.unsaved == {still_open["id"]}
+        assert world.engine.runtime.unsaved.failed == {still_open["id"]}
 
     @pytest.mark.parametrize("verb", ["get", "ask again", "cancel", "list"])
     def test_a_caller_at_the_deadline_leaves_it_to_the_worker(self, world, verb):
@@ -106,6 +107,34 @@ class TestDefault:
         world.now += HOUR
         world.desk.wake = lambda: True
         assert world.get(asked)["outcome"] == "expired"
+
+    def test_not_while_a_press_made_in_time_is_still_being_checked(self, world):
+        asked, faults = world.ask(default="Deploy", expires_in="1h"), deque([Fault(hangs=True)])
+
+        async def slow_once(*_, **__):
+            await world.chats.through(faults, lambda: None)
+            return True
+
+        world.host.authorizes = slow_once
+        assert world.type(world.card(asked).route, f"dq {asked['code']} Hold") == ""
+        world.advance(HOUR)
+        world.release()
+        assert world.get(asked)["outcome"] == "expired"
+
+    def test_many_at_once_are_checked_in_different_turns_of_the_loop(self, world):
+        asked = [world.ask(f"{n}?", default="Hold", expires_in="1h") for n in range(10)]
+        in_this_turn, counts = [], []
+
+        async def count(*_, **__):
+            in_this_turn.append(1)
+            counts.append(len(in_this_turn))
+            asyncio.get_running_loop().call_soon(in_this_turn.clear)
+            return True
+
+        world.host.authorizes = count
+        world.advance(HOUR)
+        assert max(counts[: len(asked)]) == 1
+        assert {world.get(one)["outcome"] for one in asked} == {"defaulted"}
 
     def test_not_where_nobody_can_reply(self, world):
         asked = world.ask(default="Hold", expires_in="1h", platform="ntfy")

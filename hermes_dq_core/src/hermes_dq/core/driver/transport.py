@@ -82,6 +82,7 @@ class Transport(ABC):
     async def admission(self, route: Route, user_ids: Sequence[str]) -> Admission:
         """Report the adapter's own rules, where Hermes applies them only to typed messages.
 
-        `user_ids` are one person's id and then any aliases.
+        `user_ids` are one person's id and then any aliases. Raise if you cannot find out: the
+        person is then asked to try again.
         """
         return Admission.NO_OPINION

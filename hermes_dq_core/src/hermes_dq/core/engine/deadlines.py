@@ -6,6 +6,7 @@ Only the worker grants a default, because only it knows that a person could have
 from __future__ import annotations
 
 import asyncio
+from collections.abc import Sequence
 
 from hermes_dq.core.engine.runtime import Runtime
 from hermes_dq.core.questions.states import Delivery
@@ -18,8 +19,6 @@ ON_TIME_S = 30
 
 
 async def _could_answer(rt: Runtime, record: Record) -> bool:
-    if record.request.default is None or not rt.unsaved.isdisjoint((record.id, record.code)):
-        return False
     for card in record.cards:
         link, heard_since = rt.links.get(card.route.platform), rt.heard.get(card.route.platform)
         is_live = card.state is Delivery.SENT and card.takes_replies and card.feedback != "deleted"
@@ -32,18 +31,32 @@ async def _could_answer(rt: Runtime, record: Record) -> bool:
     return False
 
 
+async def _answerable(rt: Runtime, overdue: Sequence[Record]) -> set[str]:
+    """The ids of those with a default that someone could have answered."""
+    checks = {}
+    async with asyncio.TaskGroup() as group:
+        for record in overdue:
+            if record.request.default is not None:
+                checks[record.id] = group.create_task(_could_answer(rt, record))
+                await asyncio.sleep(
+                    0
+                )  # An adapter's check can block: one in each turn of the loop.
+    return {question_id for question_id, check in checks.items() if check.result()}
+
+
 async def close_overdue(rt: Runtime) -> None:
     """One batch."""
     overdue = await rt.db.read(closing.overdue)
-    verdicts = await asyncio.gather(*(_could_answer(rt, record) for record in overdue))
+    answerable = await _answerable(rt, overdue)
 
     def close(tx: Transaction) -> None:
-        for seen, could_answer in zip(overdue, verdicts, strict=True):
+        for seen in overdue:
             if record := records.load(tx, seen.seq):
                 # A press made in time may have failed while this waited for the store.
                 deadline = record.expires_at
                 is_sound = rt.db.failed_at < deadline and tx.now - deadline <= ON_TIME_S
-                closing.expire_if_overdue(tx, record, could_answer=could_answer and is_sound)
+                is_silent = record.id in answerable and not rt.unsaved.concerns(record)
+                closing.expire_if_overdue(tx, record, could_answer=is_silent and is_sound)
 
     await rt.db.write(close)
 
@@ -54,5 +67,5 @@ async def forget_unsaved(rt: Runtime) -> None:
     def are_over(tx: Transaction) -> set[str]:
         return {ref for ref in refs if not ((record := records.find(tx, ref)) and record.is_open)}
 
-    if refs := tuple(rt.unsaved):
-        rt.unsaved -= await rt.db.read(are_over)
+    if refs := tuple(rt.unsaved.failed):
+        rt.unsaved.failed -= await rt.db.read(are_over)

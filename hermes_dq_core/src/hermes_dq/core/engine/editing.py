@@ -19,7 +19,7 @@ from hermes_dq.core.driver import (
     Refused,
     TransportError,
 )
-from hermes_dq.core.engine.links import Link
+from hermes_dq.core.engine.links import Link, Unchecked
 from hermes_dq.core.engine.notices import post_once
 from hermes_dq.core.engine.runtime import Runtime
 from hermes_dq.core.store import delivery, outbox, records
@@ -70,7 +70,12 @@ class Editor:
         if card.feedback == "deleted" or not record.was_asked_in(rt.home):
             await rt.finish(effect)
             return
-        allowed = await link.authorized(link.driver.resolve_route(card.route), card.responders)
+        route, has_tries = link.driver.resolve_route(card.route), effect.attempts + 1 < MAX_ATTEMPTS
+        try:
+            allowed = await link.authorized(route, card.responders, for_certain=has_tries)
+        except Unchecked:
+            await rt.db.write(partial(outbox.retry_later, effect=effect, max_delay_s=MAX_DELAY_S))
+            return
         shown = rt.card(link, record, card, allowed)
         if not allowed and not record.is_open:  # Someone else's answer is not for this chat now.
             shown = replace(shown, status=(rt.composer(record).say("result_closed"),))

@@ -14,6 +14,7 @@ import traceback
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +35,8 @@ from hermes_dq.core.engine.sending import Sender
 from hermes_dq.core.engine.worker import Worker
 from hermes_dq.core.questions.errors import StoreError
 from hermes_dq.core.store import listing, outbox
+from hermes_dq.core.store.database import Transaction
+from hermes_dq.core.store.records import Record
 
 LOCK_RETRY_S = 0.25
 STORE_RETRY_S = 3.0
@@ -132,14 +135,17 @@ class Engine:
         return link is not None
 
     async def list_open(self, route: Route, user_id: str, message_id: str | None = None) -> str:
-        rt, waiting = self.runtime, []
-        if link := rt.links.get(route.platform):
-            canonical = link.driver.resolve_route
-            here = canonical(route)
-            waiting = await rt.db.read(
-                lambda tx: list(listing.open_for(tx, here, user_id, message_id, canonical))
-            )
-        return replies.list_open(rt, waiting)
+        rt = self.runtime
+        if (link := rt.links.get(route.platform)) is None:
+            return replies.list_open(rt, [], 0)
+        canonical = link.driver.resolve_route
+        here = canonical(route)
+
+        def look(tx: Transaction) -> tuple[list[Record], int]:
+            waiting = listing.open_for(tx, here, user_id, message_id, canonical)
+            return list(islice(waiting, replies.MAX_LISTED)), sum(1 for _ in waiting)
+
+        return replies.list_open(rt, *await rt.db.read(look))
 
     def note_problem(self, stage: str, reason: str) -> None:
         """Keep the latest problem of each stage for `doctor`. `reason` holds no user's data."""
@@ -281,4 +287,5 @@ class Engine:
     def _on_failure(self, stage: str, error: Exception) -> None:
         is_ours = isinstance(error, StoreError)
         self.note_problem(stage, str(error) if is_ours else type(error).__name__)
-        log.debug("Failed at:\n%s", "".join(traceback.format_tb(error.__traceback__)))
+        if log.isEnabledFor(logging.DEBUG):  # A traceback reads source files.
+            log.debug("Failed at:\n%s", "".join(traceback.format_tb(error.__traceback__)))

@@ -142,20 +142,23 @@ class Inbox:
             await link.tell(route, reply.text, press.message_id)
 
     async def _judge(self, link: Link, attempt: Attempt) -> Verdict:
+        rt, person = self._rt, (attempt.route.platform, attempt.user_ids[0])
+        with rt.unsaved.trying(attempt.ref):
+            async with self._in_order.setdefault(person, asyncio.Lock()):
+                try:
+                    return await self._check_and_save(link, attempt)
+                except Exception as error:
+                    log.warning("An answer could not be saved: %s", type(error).__name__)
+                    rt.unsaved.failed.add(attempt.ref)
+                    return Verdict("not_saved")
+
+    async def _check_and_save(self, link: Link, attempt: Attempt) -> Verdict:
         rt, canonical = self._rt, link.driver.resolve_route
-        home = rt.home
-        person = (attempt.route.platform, attempt.user_ids[0])
-        async with self._in_order.setdefault(person, asyncio.Lock()):
-            if not await link.grant(attempt.route, attempt.user_ids):
-                return Verdict("not_allowed")
-            try:
-                if attempt.action and attempt.action.kind is ActionKind.ASK_TO_TYPE:
-                    return await rt.db.read(lambda tx: answers.invite(tx, attempt, home, canonical))
-                return await rt.db.write(lambda tx: answers.take(tx, attempt, home, canonical))
-            except Exception as error:
-                log.warning("An answer could not be saved: %s", type(error).__name__)
-                rt.unsaved.add(attempt.ref)
-                return Verdict("not_saved")
+        if not await link.check(attempt.route, attempt.user_ids):
+            return Verdict("not_allowed")
+        if attempt.action and attempt.action.kind is ActionKind.ASK_TO_TYPE:
+            return await rt.db.read(lambda tx: answers.invite(tx, attempt, rt.home, canonical))
+        return await rt.db.write(lambda tx: answers.take(tx, attempt, rt.home, canonical))
 
     async def _ask_to_type(
         self, link: Link, press: Press, record: Record, card: CardRecord

@@ -41,6 +41,10 @@ class Grant(NamedTuple):
     by_role: bool
 
 
+class Unchecked(Exception):
+    """Whether a person is authorized could not be found out."""
+
+
 @contextmanager
 def contained(what: str) -> Iterator[None]:
     """Log a failure of a driver or of Hermes, and go on. Its message could hold a secret."""
@@ -73,19 +77,31 @@ class Link:
     pacer: Pacer
     is_listening: bool = False
 
-    async def grant(self, route: Route, user_ids: Sequence[str]) -> Grant | None:
-        """`None` unless the gateway and its adapter both let this person in."""
+    async def check(self, route: Route, user_ids: Sequence[str]) -> Grant | None:
+        """`None` unless the gateway and its adapter both let this person in. Raises `Unchecked`."""
         with contained("check a person's authorization"):
             async with asyncio.timeout(LOOKUP_TIMEOUT_S):
                 admission = await self.transport.admission(route, user_ids)
-                if admission in (Admission.NO_OPINION, Admission.BY_ROLE):
-                    by_role = admission is Admission.BY_ROLE
-                    if await self.host.authorizes(route, user_ids, by_role=by_role) is True:
-                        return Grant(by_role)
-        return None
+                if admission not in (Admission.NO_OPINION, Admission.BY_ROLE):
+                    return None
+                by_role = admission is Admission.BY_ROLE
+                verdict = await self.host.authorizes(route, user_ids, by_role=by_role)
+                return Grant(by_role) if verdict is True else None
+        raise Unchecked
 
-    async def authorized(self, route: Route, people: Sequence[str]) -> tuple[str, ...]:
-        return tuple([person for person in people if await self.grant(route, (person,))])
+    async def grant(self, route: Route, user_ids: Sequence[str]) -> Grant | None:
+        """As `check`, for a caller to whom a failed check is as good as a refusal."""
+        try:
+            return await self.check(route, user_ids)
+        except Unchecked:
+            return None
+
+    async def authorized(
+        self, route: Route, people: Sequence[str], *, for_certain: bool = False
+    ) -> tuple[str, ...]:
+        """Those who are let in. Only `for_certain` does a failed check raise `Unchecked`."""
+        ask = self.check if for_certain else self.grant
+        return tuple([person for person in people if await ask(route, (person,))])
 
     async def complete_route(self, route: Route) -> Route:
         """Raises nothing but `TransportError`; only `Refused` is final."""

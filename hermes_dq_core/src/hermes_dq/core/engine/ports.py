@@ -31,7 +31,7 @@ class Host(Protocol):
     async def authorizes(self, route: Route, user_ids: Sequence[str], *, by_role: bool) -> bool:
         """Whether the gateway and its adapter let this person in here.
 
-        `user_ids` are one person's ids. Anything but `True`, an exception included, refuses.
+        `user_ids` are one person's ids. Only `True` lets them in. Raise if the check itself fails.
         """
 
     async def home_channel(self, platform: str | None) -> Sighting | None:

@@ -55,15 +55,15 @@ def word(rt: Runtime, attempt: Attempt, verdict: Verdict) -> str:
     return "\n".join(lines)
 
 
-def list_open(rt: Runtime, waiting: Sequence[Record]) -> str:
-    """The reply to `/questions`."""
+def list_open(rt: Runtime, waiting: Sequence[Record], more: int) -> str:
+    """The reply to `/questions`: these, and how many `more` there are."""
     language = rt.preferences.language
     if not waiting:
         return say(language, "open_none")
     blocks = [say(language, "open_heading")]
-    for composer in map(rt.composer, waiting[:MAX_LISTED]):
+    for composer in map(rt.composer, waiting):
         lines = (composer.gist(), *_options(composer), *composer.how_to_type(), composer.closes())
         blocks.append("\n".join(lines))
-    if len(waiting) > MAX_LISTED:
-        blocks.append(say(language, "open_more", count=len(waiting) - MAX_LISTED))
+    if more:
+        blocks.append(say(language, "open_more", count=more))
     return "\n\n".join(blocks)

@@ -15,6 +15,7 @@ from hermes_dq.core.engine.links import Link
 from hermes_dq.core.engine.pacing import Pacer
 from hermes_dq.core.engine.ports import Host
 from hermes_dq.core.engine.preferences import Preferences
+from hermes_dq.core.engine.unsaved import Unsaved
 from hermes_dq.core.engine.watched import Watched
 from hermes_dq.core.questions.compose import Composer
 from hermes_dq.core.questions.errors import StoreError
@@ -63,8 +64,7 @@ class Runtime:
         self.tasks: set[asyncio.Task[None]] = set()
         self.heard: dict[str, float] = {}
         """The platforms from which answers can be taken, and since when."""
-        self.unsaved: set[str] = set()
-        """Ids and codes of questions that someone tried to answer while the store was failing."""
+        self.unsaved = Unsaved()
         self.is_closing = False
 
     def now(self) -> float:

@@ -92,7 +92,10 @@ class Worker:
                 if handler := self._handlers.get(effect.kind):
                     handler.recover(tx, effect)
 
-        await self._rt.db.write(recover)
+        rt = self._rt
+        await rt.db.write(recover)
+        if rt.watched.cards is not None:  # The last worker may have posted more since we looked.
+            rt.watched.cards = await rt.db.read(watched.load_cards)
 
     async def run(self) -> None:
         loop = asyncio.get_running_loop()
@@ -154,8 +157,12 @@ class Worker:
         if not rt.preferences.reply_to_answer:
             rt.watched.cards = None
         elif rt.watched.cards is None:
-            cards = rt.watched.cards = {}
-            cards.update(await rt.db.read(watched.load_cards))
+            cards = rt.watched.cards = {}  # Now, to take in those that are posted meanwhile.
+            try:
+                cards.update(await rt.db.read(watched.load_cards))
+            except BaseException:
+                rt.watched.cards, self._preferences_at = None, -math.inf
+                raise
 
     def _until_ready_s(self, platform: str) -> float:
         paused_s = self._rt.pacer.pause_left_s(platform)

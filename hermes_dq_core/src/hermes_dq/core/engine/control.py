@@ -7,6 +7,7 @@ import fcntl
 import json
 import os
 import socket
+import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -16,7 +17,8 @@ from hermes_dq.core import wakeup
 MAX_LINE_BYTES = 65536
 MAX_CONNECTIONS = 128
 """Each is one of the gateway's file descriptors. A waiter that is turned away looks for itself."""
-ACCEPT_BATCH = 32
+ACCEPT_FOR_S = 0.001
+"""In one turn of the loop, however many connections are waiting."""
 WAKE_EVERY_S = 0.02
 """The first wake-up is passed on at once. Those on its heels are passed on together."""
 
@@ -97,7 +99,8 @@ class Control:
             asyncio.get_running_loop().add_reader(self._server, self._accept, self._server)
 
     def _accept(self, server: socket.socket) -> None:
-        for _ in range(ACCEPT_BATCH):
+        started = time.monotonic()
+        while True:
             try:
                 connection, _ = server.accept()
             except BlockingIOError:
@@ -115,6 +118,8 @@ class Control:
                 self._hang_up(connection)
             elif connection in self._lines:
                 asyncio.get_running_loop().add_reader(connection, self._read, connection)
+            if time.monotonic() - started > ACCEPT_FOR_S:
+                return
 
     def _read(self, connection: socket.socket) -> None:
         try:

@@ -38,9 +38,8 @@ async def _answerable(rt: Runtime, overdue: Sequence[Record]) -> set[str]:
         for record in overdue:
             if record.request.default is not None:
                 checks[record.id] = group.create_task(_could_answer(rt, record))
-                await asyncio.sleep(
-                    0
-                )  # An adapter's check can block: one in each turn of the loop.
+                # An adapter's check can block, so begin only one in each turn of the loop.
+                await asyncio.sleep(0)
     return {question_id for question_id, check in checks.items() if check.result()}
 
 

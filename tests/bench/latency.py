@@ -129,6 +129,7 @@ def hook(rig):
         wait_until(lambda: len(gateway.meter("hook_passes")) >= len(chats), "the last message")
         return gateway.meter("hook_passes")
 
-    took_s = median(chatter(count_file_calls=False))
-    yield figures.under("a chat message in our hook, median", took_s, "µs", 50e-6)
+    passes_s = chatter(count_file_calls=False)
+    yield figures.under("a chat message in our hook, median", median(passes_s), "µs", 50e-6)
+    yield figures.Figure("  slowest", figures.shown(max(passes_s), "µs"))
     yield figures.none("  calls on files or the database", sum(chatter(count_file_calls=True)))

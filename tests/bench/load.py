@@ -141,12 +141,19 @@ def clients(rig):
     cards = gateway.cards(rig.sizes.samples)
     bare = bare_commit_rate(gateway, count, each)
     chats = [gateway.telegram.dm() for _ in range(count)]
-    writers = Writers(gateway, *(["ask", gateway.home, *[chat.id] * each] for chat in chats))
+
+    def start(kind):
+        return Writers(gateway, *([kind, gateway.home, *[chat.id] * each] for chat in chats))
+
+    writers = start("ask")
     acknowledged_s = time_presses(cards, writers.are_done)
     failures, took_s = writers.finish()
-    rig.close()  # This gateway now has a long backlog.
     rate = (count * each - failures) / took_s
+    not_inserted, took_s = start("insert").finish()
+    ceiling = (count * each - not_inserted) / took_s
+    rig.close()  # This gateway now has a long backlog.
     yield figures.times(f"{count} Clients asking at once", rate, bare, "/s", at_least=0.5)
-    yield figures.none("  errors", failures)
+    yield figures.times("  their rows alone, written with plain SQL", ceiling, bare, "/s")
+    yield figures.none("  errors", failures + not_inserted)
     work = f"  slowest of {len(acknowledged_s)} presses to acknowledgement"
     yield figures.under(work, max(acknowledged_s), "s", 3)

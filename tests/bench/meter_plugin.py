@@ -14,55 +14,94 @@ from pathlib import Path
 HOOK = "pre_gateway_dispatch"
 CHATTER = "Benchmark chatter"
 FILE_MODULES = {"posix", "io", "_io", "_sqlite3", "sqlite3", "fcntl"}
-NOTABLE_S = 0.001
 ADAPTERS_CONNECT = "connect_announced"
 """On Hermes 0.19 an adapter's own `connect` runs inside this wrapper of ours."""
 
 longest = {}
 collections = []
+"""How long each full garbage collection took, in whichever thread."""
 passes = []
+state = threading.local()
 
 
 def runner():
     return sys.modules["gateway.run"]._gateway_runner_ref()
 
 
-def owner_of(handle):
-    """The file and name of the coroutine or function that a step of the loop belongs to."""
-    task = getattr(handle._callback, "__self__", None)
+def name_if_ours(callback):
+    """The coroutine or function that a step of the loop belongs to."""
+    task = getattr(callback, "__self__", None)
     if isinstance(task, asyncio.Task):
         code = getattr(task.get_coro(), "cr_code", None)
     else:
-        code = getattr(handle._callback, "__code__", None)
-    return (code.co_filename, code.co_qualname) if code else ("", "")
+        code = getattr(callback, "__code__", None)
+    is_ours = code and "/hermes_dq/" in code.co_filename and code.co_name != ADAPTERS_CONNECT
+    return code.co_qualname if is_ours else None
 
 
-def time_every_step():
-    run = asyncio.Handle._run
+def time_every_turn():
+    """A turn of the loop runs every step that is ready, and looks for new events only after."""
+    run_step, run_turn = asyncio.Handle._run, asyncio.BaseEventLoop._run_once
 
-    def timed_run(handle):
-        callback, started = handle._callback, time.perf_counter()
-        collections.clear()
-        run(handle)
-        if (took_s := time.perf_counter() - started) > NOTABLE_S:
-            note_step(asyncio.Handle(callback, (), handle._loop), took_s)
+    def timed_step(handle):
+        callback, collected, started = handle._callback, len(collections), time.perf_counter()
+        state.has_decoded = False
+        run_step(handle)
+        took_s = time.perf_counter() - started - sum(collections[collected:])
+        name = name_if_ours(callback) or ("an SDK's listener" if state.has_decoded else None)
+        vars(state).setdefault("steps", []).append((took_s, name))
 
-    asyncio.Handle._run = timed_run
-    gc.callbacks.append(lambda _phase, info: info["generation"] == 2 and collections.append(1))
+    def timed_turn(loop):
+        run_turn(loop)
+        steps = vars(state).pop("steps", ())
+        note("ours", [step for step in steps if step[1]])
+        note("others", [(took_s, "") for took_s, name in steps if not name])
 
-
-def note_step(handle, took_s):
-    file, name = owner_of(handle)
-    is_ours = "/hermes_dq/" in file and not name.endswith(ADAPTERS_CONNECT)
-    owners = ["others"] if not is_ours else ["ours"] if collections else ["ours", "ours alone"]
-    step = (took_s, name + " with a full garbage collection" * bool(collections))
-    for whose in owners:
-        longest[whose] = max(longest.get(whose, step), step)
+    asyncio.Handle._run, asyncio.BaseEventLoop._run_once = timed_step, timed_turn
 
 
-def longest_steps():
-    """The longest step of ours, and of anyone else's, since the last call."""
-    return {who: longest.pop(who, (NOTABLE_S, "")) for who in ("ours", "ours alone", "others")}
+def count_listeners():
+    """An SDK runs our listener in a task of its own. From now on, that whole step is ours."""
+    from hermes_dq.core.drivers import Driver
+
+    decode = Driver.decode
+
+    def noted(driver, inbound):
+        state.has_decoded = True
+        return decode(driver, inbound)
+
+    Driver.decode = noted
+
+
+def note(whose, steps):
+    if (took_s := sum(step[0] for step in steps)) > longest.get(whose, (0,))[0]:
+        longest[whose] = (took_s, max(steps)[1])
+
+
+def time_collections():
+    began = []
+
+    def on_collection(phase, info):
+        if info["generation"] == 2 and phase == "start":
+            began.append(time.perf_counter())
+        elif began:
+            collections.append(time.perf_counter() - began.pop())
+
+    gc.callbacks.append(on_collection)
+
+
+def longest_turns():
+    """Our longest share of one turn, anyone else's, and the collections, since the last call."""
+    report = {who: longest.pop(who, (0, "")) for who in ("ours", "others")}
+    report["collections"] = collections[:]
+    collections.clear()
+    return report
+
+
+def time_a_collection():
+    gc.collect()
+    gc.collect()
+    return min(collections.pop(), collections.pop())
 
 
 def usage():
@@ -145,7 +184,8 @@ def obey(path):
 
 def register(ctx):
     if "gateway" in sys.argv and not any(t.name == "meter" for t in threading.enumerate()):
-        time_every_step()
+        time_every_turn()
+        time_collections()
         ctx.register_hook(HOOK, drop_chatter)
         path = Path(os.environ["HARNESS_ROOT"], "meter.sock")
         threading.Thread(target=obey, args=[path], name="meter", daemon=True).start()

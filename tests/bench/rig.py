@@ -96,8 +96,8 @@ class Rig(contextlib.ExitStack):
     def __init__(self, sizes):
         super().__init__()
         self.sizes = sizes
-        self.steps = {"running": [], "starting": []}
-        """The loop's longest steps, from each gateway that has had our plugin."""
+        self.turns = {"running": [], "starting": []}
+        """The loop's longest turns, from each gateway that has had our plugin."""
 
     @functools.cached_property
     def gateway(self):
@@ -110,7 +110,7 @@ class Rig(contextlib.ExitStack):
         self.close()
         gateway = self.enter_context(MeteredGateway(people))
         self.start(gateway)
-        self.callback(self.note_steps, gateway)
+        self.callback(self.note_turns, gateway)
         for card in gateway.cards(3):  # The first use of anything imports and connects.
             card.press(0).wait()
             card.wait_closed()
@@ -120,7 +120,8 @@ class Rig(contextlib.ExitStack):
         gateway.start()
         status = gateway.client._desk.gateway_status
         wait_until(lambda: (status() or {}).get("phase") == "working", "the worker to start")
-        self.note_steps(gateway, "starting")
+        self.note_turns(gateway, "starting")
+        gateway.meter("count_listeners")
 
-    def note_steps(self, gateway, phase="running"):
-        self.steps[phase].append(gateway.meter("longest_steps"))
+    def note_turns(self, gateway, phase="running"):
+        self.turns[phase].append(gateway.meter("longest_turns"))

@@ -20,22 +20,24 @@ ROWS = {
 
 def loop(rig):
     """Of whichever rows have run."""
-    if not rig.steps["running"]:
+    if not rig.turns["running"]:
         return
 
     def longest(phase, whose):
-        return max(steps[whose] for steps in rig.steps[phase])
+        return max(turns[whose] for turns in rig.turns[phase])
 
     took_s, name = longest("running", "ours")
-    yield figures.under("our longest step on the event loop", took_s, "ms", 0.02)
-    yield Figure(f"  in {name or 'nothing of note'}", "")
+    yield figures.under("our longest share of one turn of the event loop", took_s, "ms", 0.02)
+    yield Figure(f"  mostly in {name}", "")
     for work, phase, whose in (
-        ("ours, of those with no full garbage collection", "running", "ours alone"),
         ("anyone else's", "running", "others"),
         ("ours while the gateway starts", "starting", "ours"),
         ("anyone else's while the gateway starts", "starting", "others"),
     ):
         yield Figure(f"  {work}", figures.shown(longest(phase, whose)[0], "ms"))
+    collections = [took_s for turns in rig.turns["running"] for took_s in turns["collections"]]
+    work = f"  left out: longest of {len(collections)} full garbage collections"
+    yield Figure(work, figures.shown(max(collections, default=0), "ms"))
 
 
 def measure(names, sizes):

@@ -13,10 +13,11 @@ from hermes_dq.core.cli.verbs import VERBS
 from hermes_dq.core.questions.checks import echo, suggest
 from hermes_dq.core.questions.text import clip
 
-# Marks the words after `--` as plain, since argparse forgets that when flags and words mix.
-# No real argument can hold it.
+# Marks text that starts with a dash. argparse forgets `--` when flags and words mix, and reads
+# "-hotfix 4.2" as `-h`. No real argument can hold it.
 _PLAIN = "\0"
 
+_TEXT_ADVICE = "Text that starts with a dash goes after `--`."
 _SYNONYMS = {"show": "get", "ls": "list", "status": "doctor", "rm": "cancel", "delete": "cancel"}
 
 
@@ -31,13 +32,25 @@ class Parser(argparse.ArgumentParser):
         self.add_argument("-p", "--profile", metavar="NAME", help="the Hermes profile to use")
         self.add_argument("--json", action="store_true", help="print one line of JSON")
 
+    def add_subparsers(self, **options: Any) -> Any:
+        actions = super().add_subparsers(**options)
+        actions.type = str  # The marks stay on, for the nested parser.
+        return actions
+
     def parse_words(self, words: list[str]) -> argparse.Namespace:
-        if "--" in words:
-            end = words.index("--")
-            words = words[:end] + [_PLAIN + word for word in words[end + 1 :]]
+        end = words.index("--") if "--" in words else len(words)
+        words = [
+            *(_plain(word) if _is_phrase(word) else word for word in words[:end]),
+            *map(_plain, words[end + 1 :]),
+        ]
         if self._subparsers is not None:
+            self._refuse_unknown_flags(words[:1])
             return self.parse_args(words)
         self._refuse_unknown_flags(words)
+        flags = set(map(_flag_in, words))
+        if flags & {"-h", "--help"} and flags & {"--wait", "--require"}:
+            # Its exit 0 would let `&& ./deploy` run with nobody asked.
+            usage_error(self.prog, f"--help gets no answer to wait for. {_TEXT_ADVICE}")
         return self.parse_intermixed_args(words)
 
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
@@ -46,26 +59,41 @@ class Parser(argparse.ArgumentParser):
         return super().parse_known_args(args, namespace)
 
     def error(self, message: str) -> NoReturn:
-        usage_error(self.prog, clip(message.replace(_PLAIN, ""), 200) + ".")
+        unmarked = message.replace(_PLAIN, "").replace(repr(_PLAIN)[1:-1], "")
+        usage_error(self.prog, clip(unmarked, 200) + ".")
 
     def _refuse_unknown_flags(self, words: Sequence[str]) -> None:
         known = self._option_string_actions
         for word in words:
-            flag = echo(word.partition("=")[0])
-            is_flag = flag[:1] == "-" and " " not in word and flag.lstrip("-")[:1].isalpha()
+            flag = echo(_flag_in(word))
+            is_flag = flag[:1] == "-" and flag.lstrip("-")[:1].isalpha()
             if is_flag and flag not in known:
                 usage_error(self.prog, f"unknown flag {flag}. {_advice_on(flag, known)}")
 
     def _check_value(self, action: argparse.Action, value: Any) -> None:
         if action.choices is not None and value not in action.choices:
             name = action.option_strings[-1] if action.option_strings else "the word"
-            advice = suggest(str(value), [str(choice) for choice in action.choices])
-            usage_error(self.prog, f"{name} cannot be {echo(value)!r}. {advice}")
+            word = str(value).removeprefix(_PLAIN)
+            advice = suggest(word, [str(choice) for choice in action.choices])
+            usage_error(self.prog, f"{name} cannot be {echo(word)!r}. {advice}")
 
 
 class _Formatter(argparse.RawDescriptionHelpFormatter):
     def __init__(self, prog: str, **options: Any) -> None:
         super().__init__(prog, max_help_position=26, **options)
+
+
+def _flag_in(word: str) -> str:
+    """The part of a word that would name a flag. Only a long flag takes `=VALUE`."""
+    return word.partition("=")[0] if word.startswith("--") else word
+
+
+def _is_phrase(word: str) -> bool:
+    return word.startswith("-") and any(map(str.isspace, _flag_in(word)))
+
+
+def _plain(word: str) -> str:
+    return _PLAIN + word if word.startswith("-") else word
 
 
 def _advice_on(flag: str, known: Iterable[str]) -> str:
@@ -78,7 +106,7 @@ def _advice_on(flag: str, known: Iterable[str]) -> str:
     close += [name for name in flags if len(typed) > 1 and name.startswith(typed)]
     if close:
         return f"Did you mean `{flags[close[0]]}`?"
-    return "Text that starts with a dash goes after `--`."
+    return _TEXT_ADVICE
 
 
 def usage_error(program: str, message: str) -> NoReturn:

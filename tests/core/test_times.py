@@ -153,6 +153,63 @@ def test_a_leading_time_is_split_from_the_text(when, rest):
     assert split_when(f" {when} {rest}") == (when, rest)
 
 
+@pytest.mark.parametrize(
+    ("text", "due", "rest"),
+    [
+        ("2027-03-04 9:00 call Bob", "2027-03-04T09:00", "call Bob"),
+        ("2027-03-04 5pm call", "2027-03-04T17:00", "call"),
+        ("2027-03-04 at 17:30 call", "2027-03-04T17:30", "call"),
+        ("2027-03-04 05:30 PM call", "2027-03-04T17:30", "call"),
+        ("5pm on 2027-03-04 call", "2027-03-04T17:00", "call"),
+        ("2027-03-04 17:30, call", "2027-03-04T17:30", "call"),
+        ("2027-03-04 17:30 -10 degrees out", "2027-03-04T17:30", "-10 degrees out"),
+        ("2027-03-04 17:30 +03:00 call", "2027-03-04T15:30", "call"),
+        ("2027-03-04 17:30 +0300 call", "2027-03-04T15:30", "call"),
+        ("2027-03-04T17:30+03 call", "2027-03-04T15:30", "call"),
+        ("tomorrow 9:00, call Bob", "2027-01-09T09:00", "call Bob"),
+        ("tomorrow, at 9am: call", "2027-01-09T09:00", "call"),
+        ("tomorrow 9.30pm call", "2027-01-09T21:30", "call"),
+        ("monday at noon call", "2027-01-11T12:00", "call"),
+        ("5pm tomorrow call Bob", "2027-01-09T17:00", "call Bob"),
+        ("at 17:30 on Monday. Call", "2027-01-11T17:30", "Call"),
+        ("5:30 p.m. call", "2027-01-08T17:30", "call"),
+        ("5 P.M., call", "2027-01-08T17:00", "call"),
+        ("1h 30m, go", "2027-01-08T13:30", "go"),
+        ("10m 3pm meeting", "2027-01-08T12:10", "3pm meeting"),
+        ("5pm tomorrow's slides", "2027-01-08T17:00", "tomorrow's slides"),
+        ("5pm at 10 Downing Street", "2027-01-08T17:00", "at 10 Downing Street"),
+        ("7:00 morning run", "2027-01-09T07:00", "morning run"),
+        ("tomorrow 9:00 friday report", "2027-01-09T09:00", "friday report"),
+        ("tomorrow 1:1 with Bob", "2027-01-09T12:00", "1:1 with Bob"),
+        ("3d 4.2 is stable", "2027-01-11T12:00", "4.2 is stable"),
+        ("tomorrow 5 amps", "2027-01-09T12:00", "5 amps"),
+    ],
+)
+def test_a_leading_time_is_read_in_full(text, due, rest):
+    when, said = split_when(text)
+    assert (parse_when(when, "when", at(FRIDAY_NOON), berlin), said) == (at(f"{due}+01:00"), rest)
+
+
+@pytest.mark.parametrize(
+    "time",
+    [
+        *("tomorrow at 9", "tomorrow 9.30", "tomorrow 25:00", "tomorrow 13pm", "tomorrow 9,"),
+        *("tomorrow 9:00-10:00", "tomorrow 9 o'clock", "tomorrow 0900", "tomorrow 9h30"),
+        *("tomorrow @9", "tomorrow by 5pm", "tomorrow morning", "friday at midnight"),
+        *("2027-03-04 at 9", "2027-03-04 10.30", "2027-03-04 25:00", "2027-03-04 10-12"),
+        *("2027-03-04T05:30 pm", "2027-03-04 17:30 -05", "2027-03-04 17:30 -1000"),
+        *("17:30 pm", "5:30 in the evening", "9:00 tonight", "9:00 UTC", "9:00 +03:00"),
+        *("5pm next friday", "5pm in 2 days", "5pm March 4", "5pm 03/04", "5pm, tomorrow"),
+        *("5pm sat", "5pm 2027-02-30", "friday next week", "friday 12 March", "friday 2027-03-05"),
+        *("2 days at 5pm", "1w 9:00", "1 hour and 30 minutes", "1h and a half", "1w from friday"),
+    ],
+)
+def test_a_time_that_can_be_read_only_in_part_is_refused(time):
+    with pytest.raises(InvalidInput, match="unclear") as refusal:
+        split_when(f"{time} call Bob")
+    assert refusal.value.field == "when"
+
+
 @pytest.mark.parametrize("text", ["", "call Ann", "03/04/2027 call"])
 def test_text_without_a_leading_time_is_refused(text):
     with pytest.raises(InvalidInput):
@@ -199,7 +256,8 @@ def test_any_text_gives_a_time_or_our_own_error(text, now, zone):
         assert -86400 <= parse_when(text, "f", now, lambda: zone) < 2.6e11
     with suppress(InvalidInput):
         when, rest = split_when(text)
-        assert f"{when} {rest}".split() == text.split()
+        assert text.strip().startswith(when)
+        assert text.strip().removeprefix(when).removesuffix(rest).strip() in ("", *",;:.")
 
 
 @seeded

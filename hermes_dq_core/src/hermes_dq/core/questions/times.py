@@ -43,9 +43,39 @@ _DAYS_AHEAD = {"today": 0, "tomorrow": 1}
 
 # Compiled on first use, since most commands need only one of them.
 _AMOUNT = r"([0-9]+(?:\.[0-9]+)?) ?([a-z]+) ?"
-_CLOCK = r"([0-9]{1,2})(?::([0-9]{2}))? ?(am|pm)?"
-_ISO_START = r"[0-9]{4}-[0-9]{2}-[0-9]{2}($|[t ])|[0-9]{8}t"
+_CLOCK = r"([0-9]{1,2})(?:([:.])([0-9]{2}))? ?(?:([ap])(?:m|\.m\.?))?"
+_DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
+_DAY = "|".join((*_DAYS_AHEAD, *_WEEKDAYS, _DATE))
+_ISO_START = rf"{_DATE}($|[t ])|[0-9]{{8}}t"
+# Python alone is laxer: to it, "2027-03-04 10" and "2027-03-04 10.30" are both ten o'clock.
+_ISO = (
+    r"[0-9-]+(?:(?:t\d\d(?::?\d\d)?|(?:t\d\d:?\d\d:?| \d\d:\d\d:)\d\d(?:[.,]\d+)?| \d\d:\d\d)"
+    r"(?: ?(?:z|[+-][0-9:.]+))?)?"
+)
 _AMBIGUOUS_DATE = r"[0-9]{1,2}([/.-])[0-9]{1,2}\1[0-9]{2,4}\b|[0-9]{1,2}/[0-9]{1,2}\b"
+
+# What may follow a time and still be part of it, by what the time has left unsaid.
+_MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
+)
+_EVENING = r"(?:in the |this |at )?(?:afternoon|evening|night|tonight)"
+_MORE_CLOCK = (
+    r"(?:(?:at|by|around|before|after|from) |@ ?)\d[\w:.]*"
+    r"|(?!1[:-]1\b)\d{1,2}(?:(?:[:-]|[.h]\d)\d[\w:.]*|[,;:]| ?(?:[ap]\.?m|o.?clock))|0\d{3}"
+    rf"|(?:in the |at |by )?(?:morning|noon|midday|midnight)|{_EVENING}"
+)
+_MORE_OF_CLOCK = (
+    r"[ap]\.?m|(?:utc|gmt|msk|[ecmp][sd]t|[cew]es?t|[bijk]st|ae[sd]t)(?:[+-][\d:]+)?"
+    r"|[+-](?:0\d|\d\d?:\d\d|\d{4})"
+)
+_MORE_DAY = (
+    rf"(?:(?:on|this|next|from) )?(?:{_DAY}|tues|thur|thurs)|next (?:week|month|year)"
+    r"|(?:the )?day after tomorrow|in (?:\d+|a) ?(?:d|days?|w|weeks?|months?)"
+    rf"|(?:on )?(?:{_AMBIGUOUS_DATE}|{_MONTH} \d\w*|(?:the )?\d\w* (?:of )?{_MONTH})"
+    r"|on the \d\d?(?:st|nd|rd|th)"
+)
+_MORE_DURATION = rf"and (?:a half|[\d.]+ ?(?:{'|'.join(_UNITS_S)}))"
 
 _DURATION_HINT = "Write it like 90s, 2m, 3h, 3d, 1w, 1h30m or '2 hours'."
 _ISO_HINT = "Write it in ISO 8601, like 2027-03-04T17:30 or 2027-03-04T17:30+01:00."
@@ -82,12 +112,14 @@ def parse_when(text: str, field: str, now: float, zone: Zone) -> float:
     words = _tidy(text)
     if is_duration(words):
         return now + parse_duration(words, field)
-    if re.match(_ISO_START, words):
-        return parse_iso(text, field, zone)
-    named = _read_day_and_clock(words)
+    named = None if _read_iso(words) else _read_day_and_clock(words)
     if named is None:
+        if re.match(_ISO_START, words):
+            return parse_iso(text, field, zone)
         raise _not_a_time(text, field, _WHEN_HINT)
     day, clock = named
+    if day and day[0].isdigit():
+        return parse_iso(f"{day}T{clock or time()}", field, zone)
     return _next_moment(day, clock, now, zone(), field)
 
 
@@ -104,13 +136,44 @@ def parse_iso(text: str, field: str, zone: Zone) -> float:
 
 
 def split_when(text: str) -> tuple[str, str]:
-    """The longest time that `text` starts with, and the rest as it was written."""
+    """The longest time that `text` starts with, and the rest as it was written.
+
+    It is refused if the rest starts like more of the time, which would then be wrong.
+    """
     ends = [word.end() for word in islice(re.finditer(r"\S+", text), _MAX_WORDS)]
     for end in reversed(ends):
-        words = _tidy(text[:end])
-        if is_duration(words) or _read_iso(words) or _read_day_and_clock(words):
-            return text[:end].strip(), text[end:].strip()
+        when, rest = re.sub(r"[,;:.]$", "", text[:end]).strip(), text[end:].strip()
+        more = _what_could_follow(_tidy(when))
+        if more is None:
+            continue
+        start = _tidy(rest[:_MAX_CHARACTERS])
+        for pattern in more:
+            if found := re.match(rf"(?:{pattern})(?![\w'\u2019])", start):
+                raise InvalidInput(
+                    f"the time is unclear at '{found[0]}'",
+                    field="when",
+                    hint=f"{_WHEN_HINT} If that is the text, start it with another word.",
+                )
+        return when, rest
     raise _not_a_time(text[: ends[0]] if ends else "", "when", _WHEN_HINT)
+
+
+def _what_could_follow(words: str) -> list[str] | None:
+    """Patterns for words that would change this time. `None` if `words` are no time."""
+    if (seconds := _read_duration(words)) is not None:
+        return [_MORE_DURATION, _MORE_CLOCK, _MORE_DAY] if seconds >= 86400 else [_MORE_DURATION]
+    if re.search(r" [+-](?:\d\d|[1-9]\d{3})$", words):
+        return None  # Set apart, "-10" is more likely the text than an offset.
+    named = _read_day_and_clock(words)
+    if named is None:
+        return [_MORE_OF_CLOCK] if _read_iso(words) else None
+    day, clock = named
+    more = [_MORE_CLOCK if clock is None else _MORE_OF_CLOCK]
+    if clock is not None and clock.hour < 12:
+        more.append(_EVENING)
+    if day is None or day in _WEEKDAYS:
+        more.append(_MORE_DAY)
+    return more
 
 
 @dataclass(frozen=True, slots=True)
@@ -168,33 +231,34 @@ def _read_duration(words: str) -> float | None:
 
 
 def _read_clock(words: str) -> time | None:
-    match = re.fullmatch(_CLOCK, words)
-    if match is None or not (match[2] or match[3]):
+    match = re.fullmatch(_CLOCK, "12pm" if words == "noon" else words)
+    if match is None or not (match[2] == ":" or match[4]):
         return None
-    hour, minute = int(match[1]), int(match[2] or 0)
-    if match[3]:
+    hour, minute = int(match[1]), int(match[3] or 0)
+    if match[4]:
         if not 1 <= hour <= 12:
             return None
-        hour = hour % 12 + (12 if match[3] == "pm" else 0)
+        hour = hour % 12 + (12 if match[4] == "p" else 0)
     return time(hour, minute) if hour < 24 and minute < 60 else None
 
 
 def _read_day_and_clock(words: str) -> tuple[str | None, time | None] | None:
-    first, _, rest = words.partition(" ")
-    if first not in _DAYS_AHEAD and first not in _WEEKDAYS:
-        clock = _read_clock(words.removeprefix("at "))
-        return None if clock is None else (None, clock)
-    if not rest:
-        return None if first == "today" else (first, None)
-    clock = _read_clock(rest.removeprefix("at "))
-    return None if clock is None else (first, clock)
+    """A day, which is a name or an ISO date, a time of day, or both in either order."""
+    # After a time of day, a bare "sat" or "sun" may as well be a word.
+    match = re.fullmatch(f"(?:on )?(?P<day>{_DAY})(?:,? (?P<clock>.+))?", words) or re.fullmatch(
+        f"(?P<clock>.+?) (?:on |(?!sat$|sun$))(?P<day>{_DAY})", words
+    )
+    day, said = (match["day"], match["clock"]) if match else (None, words)
+    if day and day[0].isdigit() and _read_iso(day) is None:
+        return None
+    if said is None:
+        return None if day == "today" else (day, None)
+    clock = _read_clock(said.removeprefix("at "))
+    return None if clock is None else (day, clock)
 
 
 def _read_iso(words: str) -> datetime | None:
-    if not re.match(_ISO_START, words):
-        return None
-    # Python reads "2027-03-04 10" as ten o'clock, though the 10 may be the start of a sentence.
-    if re.fullmatch(r"\S+ [0-9]+", words):
+    if not re.match(_ISO_START, words) or not re.fullmatch(_ISO, words):
         return None
     try:
         return datetime.fromisoformat(words.upper())

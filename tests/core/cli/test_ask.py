@@ -153,3 +153,24 @@ def test_each_profile_has_its_own_questions(dq, home):
     assert question["request"]["profile"] == "work"
     assert [row["id"] for row in dq("list", "--profile=work").result] == [question["id"]]
     assert dq("list").result == []
+
+
+@pytest.mark.parametrize(
+    ("words", "complaint"),
+    [
+        (["user_id", "chat_id", "--require", "zzz"], "Use one of: user_id, chat_id."),
+        (["user_id", "`tag`", "--default", "zzz"], "Use one of: user_id, `tag`."),
+        (["a user_id", "--default", "user_id"], "Did you mean `a user_id`?"),
+        (["A", "--require", "it's a user_id"], '--require "it\'s a user_id" is not'),
+        (["--details-file", "no/chat_id.txt"], "'no/chat_id.txt'"),
+        (["--escalate", "1h=slack:"], "ask: --escalate: chat_id must be a nonempty bounded string"),
+        (["--escalate", "1h=slack:"], "`chat_id` is blank."),
+        (["--escalate", '1h={"chat_type": "x"}'], "--escalate: invalid chat_type."),
+        (["--escalate", '1h={"zzz": 1}'], "Use one of: after, platform, chat_id,"),
+        (["--escalate", '1h={"user_id": 1, "user_id": 2}'], "user_id"),
+        (["--at", "2036-01-02", "--expires", "2036-01-01"], "--expires must be after --at."),
+        (["A", "--quorum", "2", "--text"], "cannot be combined with --text."),
+    ],
+)
+def test_only_our_own_field_names_become_flags(dq, words, complaint):
+    assert complaint in dq("ask", "Join on?", *TO, *words).err

@@ -24,6 +24,11 @@ if TYPE_CHECKING:
     from hermes_dq.core.cli.table import Column
     from hermes_dq.core.desk import Desk
 
+# Where an error names a field. The first alternatives pass over the person's own words: what a
+# message quotes, and the choices that `checks.suggest` offers.
+_IN_MESSAGE = r"""(?<!\w)(['"])(?:\\.|.)*?(?:\1|$)|\b(?P<field>[a-z]+_[a-z_]+)\b"""
+_IN_HINT = r"(?s)(?:Did you mean|Use one of).*|`(?P<field>\w+)`"
+
 
 class Console:
     def __init__(self, program: str, home: Path | None) -> None:
@@ -100,10 +105,8 @@ class Console:
             failure = {"ok": False, "error": error.message, "field": field, "hint": error.hint}
             sys.stdout.write(self._to_json(failure) + "\n")
         if not enveloped or isinstance(error, StoreError):
-            message = error.message
-            if error.field and field and message.startswith(f"{error.field} "):
-                message = field + message.removeprefix(error.field)
-            sentences = self._with_flags(f"{message.rstrip('.')}. {error.hint or ''}".rstrip())
+            message, hint = self._with_flags(error)
+            sentences = f"{message.rstrip('.')}. {hint}".rstrip()
             if field and field.startswith("-") and field not in sentences:
                 sentences = f"{field}: {sentences}"
             self.note(f"{self.program} {self.verb}".strip() + f": {sentences}")
@@ -112,10 +115,24 @@ class Console:
         text = json.dumps(value, ensure_ascii=not self._reads_unicode)
         return re.sub(UNSAFE, lambda found: f"\\u{ord(found[0]):04x}", text)
 
-    def _with_flags(self, text: str) -> str:
-        """`text` with the flags that the person typed in place of the fields they stand for."""
-        field_name = r"(?<!mean )`\w+`|(?<![`'])\b[a-z]+_[a-z_]+\b"
-        return re.sub(field_name, lambda name: self.flags.get(name[0].strip("`"), name[0]), text)
+    def _with_flags(self, error: Error) -> tuple[str, str]:
+        """Its message and hint, with the flags that the person typed in place of our fields."""
+        message, hint, field = error.message, error.hint or "", error.field
+        if field is None or isinstance(error, StoreError):
+            return message, hint
+        flag = self._flag_for(field) or field
+        if "[" in field and flag != field:
+            # Within an escalation, names are the keys of its route, and no flag stands for them.
+            key = field.partition(".")[2]
+            name = flag if key in ("", "after") else key
+            return message.replace(field, name), hint.replace(field, name)
+        if message.startswith(f"{field} "):
+            message = flag + message.removeprefix(field)
+
+        def as_flag(found: re.Match[str]) -> str:
+            return self.flags.get(found["field"], found[0])
+
+        return re.sub(_IN_MESSAGE, as_flag, message), re.sub(_IN_HINT, as_flag, hint)
 
     def _flag_for(self, field: str | None) -> str | None:
         if field is None:

@@ -132,3 +132,29 @@ def test_any_json_is_stored_and_shown_or_cleanly_refused(desk, change, short):
         stored = (desk.ask if short else desk.request)(request)
         assert json.dumps(desk.get(stored["code"]), allow_nan=False)
         assert desk.preview(request)
+
+
+@pytest.mark.parametrize(
+    ("default_to", "first", "is_accepted"),
+    [
+        ("telegram:-100", {}, True),
+        ("telegram", {"chat_id": "-100"}, True),
+        ("slack:C1", {"platform": "telegram"}, True),
+        ("slack:C1", {}, False),
+        ("telegram:-100", {"platform": "slack"}, False),
+        (None, {}, False),
+    ],
+)
+def test_a_quorum_stays_on_the_platform_that_the_first_card_ends_up_on(
+    desk, default_to, first, is_accepted
+):
+    entry = {"deferred-questions": {"settings": {"default_to": default_to}}}
+    (desk.home / "config.yaml").write_text(json.dumps({"plugins": {"entries": entry}}))
+    step = {"after": "1h", "platform": "telegram", "chat_id": "5"}
+    fields = {"question": "Q?", "options": ["A", "B"], "escalate": [step], **TWO, **first}
+    if is_accepted:
+        assert desk.ask(fields)["request"]["platform"] == "telegram"
+    else:
+        for attempt in (desk.ask, desk.preview):
+            with pytest.raises(InvalidInput, match="another platform"):
+                attempt(fields)

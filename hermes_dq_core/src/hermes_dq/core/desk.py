@@ -27,7 +27,7 @@ from hermes_dq.core.questions.request import canonical_json
 from hermes_dq.core.questions.route import Route
 from hermes_dq.core.questions.schedule import Schedule, plan, step_fields
 from hermes_dq.core.questions.states import STATES
-from hermes_dq.core.questions.validation import validate
+from hermes_dq.core.questions.validation import check_quorum_platform, validate
 from hermes_dq.core.settings import Settings
 from hermes_dq.core.store import closing, intake, listing, records
 from hermes_dq.core.store.database import Store, Transaction
@@ -220,6 +220,7 @@ class Desk:
                 target = {"platform": target["platform"]}
             completed.update({k: v for k, v in target.items() if not fields.get(k)})
         self._check_route(completed, complete=not short)
+        check_quorum_platform(completed)
         for index, step in enumerate(fields.get("escalate", ())):
             try:
                 self._check_route(step_fields(completed, step), complete=False)

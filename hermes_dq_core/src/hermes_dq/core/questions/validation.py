@@ -86,6 +86,19 @@ def validate(given: object, *, short: bool) -> dict[str, Any]:
     return fields
 
 
+def check_quorum_platform(fields: Mapping[str, Any]) -> None:
+    """For valid fields with the profile's defaults. A platform still left open could be any."""
+    if fields.get("quorum", 1) == 1:
+        return
+    for index, step in enumerate(fields.get("escalate", ())):
+        if step.get("platform") not in (None, fields.get("platform")):
+            raise InvalidInput(
+                "a quorum above 1 cannot escalate to another platform",
+                field=f"escalate[{index}].platform",
+                hint="One person could vote on each. Name the same platform for every card.",
+            )
+
+
 def _who_and_where(
     fields: Mapping[str, Any], *, required: bool, prefix: str = ""
 ) -> dict[str, Any]:
@@ -251,13 +264,6 @@ def _check_quorum(request: Request) -> None:
                 f"a quorum above 1 cannot be combined with {name}",
                 field=name,
                 hint="People must agree on one option; leave this out.",
-            )
-    for index, step in enumerate(steps):
-        if step.get("platform") not in (None, fields.get("platform")):
-            raise InvalidInput(
-                "a quorum above 1 cannot escalate to another platform",
-                field=f"escalate[{index}].platform",
-                hint="One person could vote on each. Name the same platform for every card.",
             )
     named = [responders_in(card) for card in (fields, *steps)]
     possible = len({person for people in named for person in people}) + named.count(())

@@ -1,5 +1,7 @@
+import inspect
 import sqlite3
 import stat
+import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
@@ -11,6 +13,7 @@ from hermes_dq.core.driver import Route
 from hermes_dq.core.questions.origin import Origin
 
 TO = "telegram:7"
+FIRST, LAST = datetime.min, datetime.max  # noqa: DTZ901
 
 
 @pytest.fixture
@@ -117,3 +120,69 @@ def test_the_schema_itself_keeps_a_closed_question_closed(client, tmp_path):
     with pytest.raises(sqlite3.IntegrityError, match="cannot change"):
         connection.execute("UPDATE questions SET state = 'sent', outcome = NULL, closed = NULL")
     connection.close()
+
+
+@pytest.mark.parametrize("users", [[], (), set(), iter([]), [None], "", b"12"], ids=type)
+def test_users_that_name_nobody_are_refused(client, users):
+    with pytest.raises(InvalidInput) as refusal:
+        client.ask("Deploy?", to="telegram:-100", users=users)
+    assert refusal.value.field == "users"
+    assert client.list() == []
+
+
+@pytest.fixture
+def system_in_new_york():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TZ", "EST5")
+        patch.setenv("HERMES_TIMEZONE", "Asia/Tokyo")
+        time.tzset()
+        yield
+    time.tzset()
+
+
+def test_a_naive_datetime_is_in_the_systems_zone(system_in_new_york, client):
+    naive = datetime(2090, 1, 1, 9)  # noqa: DTZ001
+    meant = datetime(2090, 1, 1, 14, tzinfo=UTC).timestamp()
+    assert client.ask("Tea?", to=TO, expires=naive).request["expires_at"] == meant
+    assert client.ask("Tea?", to=TO, at=naive, expires=60).request["expires_at"] == meant + 60
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        *[("to", 123456), ("users", 1.5), ("escalate", 5), ("escalate", 0), ("details", 0)],
+        *[("renew", "no"), ("text", 0), ("multi", []), ("urgent", ""), ("continue_agent", 0)],
+        *[("expires", FIRST), ("at", FIRST)],
+    ],
+)
+def test_an_argument_of_the_wrong_type_is_named(client, name, value):
+    with pytest.raises(InvalidInput) as refusal:
+        client.ask("Tea?", ["Yes"], **{"to": TO, name: value})
+    assert refusal.value.field == name
+
+
+ODD = [
+    *(None, True, 0, -1, 1.5, float("nan"), 10**400, 1j, b"x", "", "\0", "\ud83d", "1h={\ud83d"),
+    *([], [None], [[]], [1.5], [{}], {}, {1: 2}, {1}, object(), "~nobody-here"),
+    *(FIRST, LAST, LAST.date(), timedelta.min, timedelta.max),
+]
+
+
+@pytest.mark.parametrize("method", ["__init__", "ask", "request", "wait", "get", "list", "cancel"])
+def test_any_value_of_any_argument_is_taken_or_refused_by_name(
+    client, method, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HERMES_HOME", str(tmp_path))
+    client.cancel(closed := client.ask("Tea?", to=TO))
+    call = Client if method == "__init__" else getattr(client, method)
+    names = inspect.signature(call).parameters
+    usual = {"question": "Tea?" if method == "ask" else closed, "to": TO}
+    unnamed = []
+    for name in names:
+        for value in ODD:
+            try:
+                call(**{**{k: v for k, v in usual.items() if k in names}, name: value})
+            except InvalidInput as error:
+                unnamed += [] if error.field else [(name, value)]
+    assert unnamed == []

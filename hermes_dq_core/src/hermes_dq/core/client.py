@@ -14,7 +14,7 @@ from hermes_dq.core.desk import Desk
 from hermes_dq.core.home import find_home
 from hermes_dq.core.questions.errors import InvalidInput
 from hermes_dq.core.questions.times import parse_duration
-from hermes_dq.core.shorthand import ask_fields
+from hermes_dq.core.shorthand import ask_fields, is_on
 from hermes_dq.core.views import View
 
 
@@ -86,10 +86,24 @@ def _question(view: View) -> Question:
     )
 
 
-def _plain(time: str | float | timedelta | datetime | None) -> str | float | None:
+def _plain(time: str | float | timedelta | datetime | None, name: str) -> str | float | None:
     if isinstance(time, timedelta):
         return time.total_seconds()
-    return time.isoformat() if isinstance(time, datetime) else time
+    if not isinstance(time, datetime):
+        return time
+    try:
+        # Without an offset, the text would be read in Hermes's zone and not the system's.
+        return (time.astimezone() if time.utcoffset() is None else time).isoformat()
+    except (OverflowError, OSError, ValueError):
+        raise InvalidInput(f"{name} is out of range", field=name, hint="Check the year.") from None
+
+
+def _home(given: str | os.PathLike[str]) -> Path:
+    try:
+        return Path(given).expanduser().resolve()
+    except (TypeError, ValueError, RuntimeError):
+        hint = "Give the folder of a Hermes profile, as a string or a Path."
+        raise InvalidInput("home is not a usable path", field="home", hint=hint) from None
 
 
 def _ref(question: Question | str) -> str:
@@ -104,7 +118,7 @@ class Client:
     """
 
     def __init__(self, home: str | os.PathLike[str] | None = None) -> None:
-        self._desk = Desk(find_home() if home is None else Path(home).expanduser())
+        self._desk = Desk(find_home() if home is None else _home(home))
 
     def ask(
         self,
@@ -150,9 +164,9 @@ class Client:
             quorum=quorum,
             details=details,
             language=language,
-            expires=_plain(expires),
-            at=f"{at.total_seconds():f}s" if isinstance(at, timedelta) else _plain(at),
-            remind=_plain(remind),
+            expires=_plain(expires, "expires"),
+            at=f"{at.total_seconds():f}s" if isinstance(at, timedelta) else _plain(at, "at"),
+            remind=_plain(remind, "remind"),
             urgent=urgent,
             escalate=escalate,
             context=context,
@@ -160,7 +174,7 @@ class Client:
             key=key,
             continue_agent=continue_agent,
         )
-        return _question(self._desk.ask(fields, renew=renew))
+        return _question(self._desk.ask(fields, renew=is_on(renew, "renew")))
 
     def request(self, request: Mapping[str, Any]) -> Question:
         """Store a request in its full JSON form, as `hermes-dq request` does."""
@@ -170,10 +184,11 @@ class Client:
         self, question: Question | str, timeout: str | float | timedelta | None = None
     ) -> Question:
         """Block until it closes, with any outcome. Raises `WaitTimeout` or `NotFound`."""
-        limit = _plain(timeout)
+        limit = _plain(timeout, "timeout")
         if isinstance(limit, int | float) and limit < 0:
             raise InvalidInput("timeout is negative", field="timeout", hint="Use 0 to look once.")
-        timeout_s = None if limit is None else 0 if limit == 0 else parse_duration(limit, "timeout")
+        is_zero = limit == 0 and limit is not False
+        timeout_s = None if limit is None else 0 if is_zero else parse_duration(limit, "timeout")
         return _question(self._desk.wait(_ref(question), timeout_s))
 
     def get(self, question: Question | str) -> Question | None:

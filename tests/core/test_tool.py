@@ -108,3 +108,11 @@ def test_results_are_bounded_and_hold_no_host_path(call, ask, tmp_path):
         assert str(tmp_path) not in written
     assert listed.result[0]["request"]["context"] == "c" * 4000
     assert listed.note == f"Only the newest {len(listed.result)} fit."
+
+
+@pytest.mark.parametrize("args", [{"chat_id": "-200"}, {"platform": "slack"}, {"origin": None}])
+def test_no_responders_is_refused_where_the_gateway_would_choose_the_person(ask, args):
+    with pytest.raises(InvalidInput) as refusal:
+        ask(responders=[], **args)
+    assert refusal.value.field == "responders"
+    assert ask(responders=[], user_id="2", **args)["request"]["user_id"] == "2"

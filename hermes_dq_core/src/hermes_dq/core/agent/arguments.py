@@ -18,6 +18,8 @@ LISTS = ("options", "responders", "escalate")
 def given(args: Mapping[str, Any], accepted: Collection[str]) -> dict[str, Any]:
     """The arguments that say something. Some models fill in every one, with empty values."""
     said = {k: v for k, v in args.items() if k != "action" and v not in (None, "", [], {})}
+    if args.get("responders") == [] and "responders" in accepted:
+        said["responders"] = []  # Whether this says something depends on who else is named.
     if said.get("quorum") == 0:
         del said["quorum"]
     if said.get("remind_max") == 0 and "remind_every" not in said:
@@ -65,7 +67,14 @@ def with_lists(fields: Mapping[str, Any]) -> dict[str, Any]:
 
 def ask_fields(args: Mapping[str, Any], origin: Origin | None) -> dict[str, Any]:
     """The request that `ask` means: by default, to the chat and person of this turn."""
-    fields = {"continue_agent": True, **with_lists(args)}
+    fields = _with_route({"continue_agent": True, **with_lists(args)}, origin)
+    # With nobody else named, an empty list stays and is refused: the gateway would pick someone.
+    if fields.get("responders") == [] and "user_id" in fields:
+        del fields["responders"]
+    return fields
+
+
+def _with_route(fields: dict[str, Any], origin: Origin | None) -> dict[str, Any]:
     if origin is None or fields.get("platform", origin.route.platform) != origin.route.platform:
         return fields
     here = origin.route

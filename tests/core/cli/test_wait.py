@@ -98,3 +98,15 @@ def test_a_pruned_answer_is_not_mistaken_for_one(dq, ask, chat):
     ran = dq("ask", "Go?", "Yes", "--key", "k", "--to", "telegram:2001", "--require", "Yes")
     assert (ran.code, ran.out) == (2, "")
     assert "deleted" in ran.err
+
+
+def test_a_pruned_question_is_gone_but_its_key_recalls_how_it_closed(dq, ask):
+    question = ask("Go?", "--key", "k")
+    dq("cancel", question["id"])
+    assert dq("prune", "--older-than", "0.000001s", "--json").result == {"pruned": 1}
+    assert dq("get", question["id"]).result is None
+    assert dq("get", question["code"]).code == 2
+    assert [dq("wait", question[ref]).code for ref in ("id", "code")] == [2, 2]
+    stub = ask("Go?", "--key", "k")
+    assert (stub["tombstone"], stub["id"], stub["outcome"]) == (True, question["id"], "cancelled")
+    assert dq("ask", "Go?", "--key", "k", "--to", "telegram:2001", "--wait").code == 4

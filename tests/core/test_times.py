@@ -7,13 +7,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hermes_dq.core.questions.errors import InvalidInput
+from hermes_dq.core.questions.leading_time import split_when
 from hermes_dq.core.questions.times import (
     QuietHours,
     is_duration,
     parse_duration,
     parse_iso,
     parse_when,
-    split_when,
 )
 
 seeded = settings(max_examples=200, derandomize=True, deadline=None, database=None)

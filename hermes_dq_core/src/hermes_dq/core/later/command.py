@@ -9,7 +9,7 @@ from pathlib import Path
 from hermes_dq.core.later import entries, evidence
 from hermes_dq.core.later.agenda import Agenda, Wish
 from hermes_dq.core.questions.errors import InvalidInput, NotFound
-from hermes_dq.core.questions.times import split_when
+from hermes_dq.core.questions.leading_time import split_when
 
 
 def run(agenda: Agenda, arguments: str) -> str:

@@ -10,7 +10,6 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, tzinfo
-from itertools import islice
 
 from hermes_dq.core.questions.errors import InvalidInput
 
@@ -18,10 +17,10 @@ Zone = Callable[[], tzinfo]
 
 _MAX_YEARS = 100
 MAX_DURATION_S = _MAX_YEARS * 365 * 86400
-_MAX_CHARACTERS = 80
-_MAX_WORDS = 12
+MAX_CHARACTERS = 80
 
-_UNITS_S = {
+
+UNITS_S = {
     name: seconds
     for seconds, names in (
         (1, "s sec secs second seconds"),
@@ -32,7 +31,7 @@ _UNITS_S = {
     )
     for name in names.split()
 }
-_WEEKDAYS = {
+WEEKDAYS = {
     spelling: number
     for number, name in enumerate(
         ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -45,53 +44,30 @@ _DAYS_AHEAD = {"today": 0, "tomorrow": 1}
 _AMOUNT = r"([0-9]+(?:\.[0-9]+)?) ?([a-z]+) ?"
 _CLOCK = r"([0-9]{1,2})(?:([:.])([0-9]{2}))? ?(?:([ap])(?:m|\.m\.?))?"
 _DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
-_DAY = "|".join((*_DAYS_AHEAD, *_WEEKDAYS, _DATE))
+DAY = "|".join((*_DAYS_AHEAD, *WEEKDAYS, _DATE))
 _ISO_START = rf"{_DATE}($|[t ])|[0-9]{{8}}t"
 # Python alone is laxer: to it, "2027-03-04 10" and "2027-03-04 10.30" are both ten o'clock.
 _ISO = (
     r"[0-9-]+(?:(?:t\d\d(?::?\d\d)?|(?:t\d\d:?\d\d:?| \d\d:\d\d:)\d\d(?:[.,]\d+)?| \d\d:\d\d)"
     r"(?: ?(?:z|[+-][0-9:.]+))?)?"
 )
-_AMBIGUOUS_DATE = r"[0-9]{1,2}([/.-])[0-9]{1,2}\1[0-9]{2,4}\b|[0-9]{1,2}/[0-9]{1,2}\b"
-
-# What may follow a time and still be part of it, by what the time has left unsaid.
-_MONTH = (
-    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
-)
-_EVENING = r"(?:in the |this |at )?(?:afternoon|evening|night|tonight)"
-_MORE_CLOCK = (
-    r"(?:(?:at|by|around|before|after|from) |@ ?)\d[\w:.]*"
-    r"|(?!1[:-]1\b)\d{1,2}(?:(?:[:-]|[.h]\d)\d[\w:.]*|[,;:]| ?(?:[ap]\.?m|o.?clock))|0\d{3}"
-    rf"|(?:in the |at |by )?(?:morning|noon|midday|midnight)|{_EVENING}"
-)
-_MORE_OF_CLOCK = (
-    r"[ap]\.?m|(?:utc|gmt|msk|[ecmp][sd]t|[cew]es?t|[bijk]st|ae[sd]t)(?:[+-][\d:]+)?"
-    r"|[+-](?:0\d|\d\d?:\d\d|\d{4})"
-)
-_MORE_DAY = (
-    rf"(?:(?:on|this|next|from) )?(?:{_DAY}|tues|thur|thurs)|next (?:week|month|year)"
-    r"|(?:the )?day after tomorrow|in (?:\d+|a) ?(?:d|days?|w|weeks?|months?)"
-    rf"|(?:on )?(?:{_AMBIGUOUS_DATE}|{_MONTH} \d\w*|(?:the )?\d\w* (?:of )?{_MONTH})"
-    r"|on the \d\d?(?:st|nd|rd|th)"
-)
-_MORE_DURATION = rf"and (?:a half|[\d.]+ ?(?:{'|'.join(_UNITS_S)}))"
+AMBIGUOUS_DATE = r"[0-9]{1,2}([/.-])[0-9]{1,2}\1[0-9]{2,4}\b|[0-9]{1,2}/[0-9]{1,2}\b"
 
 _DURATION_HINT = "Write it like 90s, 2m, 3h, 3d, 1w, 1h30m or '2 hours'."
 _ISO_HINT = "Write it in ISO 8601, like 2027-03-04T17:30 or 2027-03-04T17:30+01:00."
-_WHEN_HINT = "Write it like 2h, 17:30, tomorrow, 'tomorrow 9:00', 'friday 5pm' or 2027-03-04T17:30."
+WHEN_HINT = "Write it like 2h, 17:30, tomorrow, 'tomorrow 9:00', 'friday 5pm' or 2027-03-04T17:30."
 
 
 def is_duration(text: str) -> bool:
     """Whether `text` has the form of a duration. It may still be out of range."""
-    return _read_duration(_tidy(text)) is not None
+    return read_duration(tidy(text)) is not None
 
 
 def parse_duration(value: object, field: str) -> float:
     """Seconds, from text such as `1h30m` or from a number of seconds."""
     seconds: float | None = None
     if isinstance(value, str):
-        seconds = _read_duration(_tidy(value))
+        seconds = read_duration(tidy(value))
         if seconds is None:
             _refuse_bare_number(value, field)
     elif isinstance(value, int | float) and not isinstance(value, bool):
@@ -109,14 +85,14 @@ def parse_duration(value: object, field: str) -> float:
 
 def parse_when(text: str, field: str, now: float, zone: Zone) -> float:
     """The Unix time that `text` means at `now`. It may be in the past."""
-    words = _tidy(text)
+    words = tidy(text)
     if is_duration(words):
         return now + parse_duration(words, field)
-    named = None if _read_iso(words) else _read_day_and_clock(words)
+    named = None if read_iso(words) else read_day_and_clock(words)
     if named is None:
         if re.match(_ISO_START, words):
             return parse_iso(text, field, zone)
-        raise _not_a_time(text, field, _WHEN_HINT)
+        raise not_a_time(text, field, WHEN_HINT)
     day, clock = named
     if day and day[0].isdigit():
         return parse_iso(f"{day}T{clock or time()}", field, zone)
@@ -125,55 +101,14 @@ def parse_when(text: str, field: str, now: float, zone: Zone) -> float:
 
 def parse_iso(text: str, field: str, zone: Zone) -> float:
     """The Unix time of an ISO 8601 date or time, in `zone` unless it has an offset."""
-    written = _read_iso(_tidy(text))
+    written = read_iso(tidy(text))
     if written is None:
-        raise _not_a_time(text, field, _ISO_HINT)
+        raise not_a_time(text, field, _ISO_HINT)
     if not 1970 <= written.year < 9999:
         raise InvalidInput(f"{field} is out of range", field=field, hint="Check the year.")
     if written.tzinfo is not None:
         return written.timestamp()
     return _real_moments(written.date(), written.time(), zone(), field)[0]
-
-
-def split_when(text: str) -> tuple[str, str]:
-    """The longest time that `text` starts with, and the rest as it was written.
-
-    It is refused if the rest starts like more of the time, which would then be wrong.
-    """
-    ends = [word.end() for word in islice(re.finditer(r"\S+", text), _MAX_WORDS)]
-    for end in reversed(ends):
-        when, rest = re.sub(r"[,;:.]$", "", text[:end]).strip(), text[end:].strip()
-        more = _what_could_follow(_tidy(when))
-        if more is None:
-            continue
-        start = _tidy(rest[:_MAX_CHARACTERS])
-        for pattern in more:
-            if found := re.match(rf"(?:{pattern})(?![\w'\u2019])", start):
-                raise InvalidInput(
-                    f"the time is unclear at '{found[0]}'",
-                    field="when",
-                    hint=f"{_WHEN_HINT} If that is the text, start it with another word.",
-                )
-        return when, rest
-    raise _not_a_time(text[: ends[0]] if ends else "", "when", _WHEN_HINT)
-
-
-def _what_could_follow(words: str) -> list[str] | None:
-    """Patterns for words that would change this time. `None` if `words` are no time."""
-    if (seconds := _read_duration(words)) is not None:
-        return [_MORE_DURATION, _MORE_CLOCK, _MORE_DAY] if seconds >= 86400 else [_MORE_DURATION]
-    if re.search(r" [+-](?:\d\d|[1-9]\d{3})$", words):
-        return None  # Set apart, "-10" is more likely the text than an offset.
-    named = _read_day_and_clock(words)
-    if named is None:
-        return [_MORE_OF_CLOCK] if _read_iso(words) else None
-    day, clock = named
-    more = [_MORE_CLOCK if clock is None else _MORE_OF_CLOCK]
-    if clock is not None and clock.hour < 12:
-        more.append(_EVENING)
-    if day is None or day in _WEEKDAYS:
-        more.append(_MORE_DAY)
-    return more
 
 
 @dataclass(frozen=True, slots=True)
@@ -185,7 +120,7 @@ class QuietHours:
 
     @classmethod
     def parse(cls, text: str) -> QuietHours:
-        first, _, second = _tidy(text).replace("\N{EN DASH}", "-").partition("-")
+        first, _, second = tidy(text).replace("\N{EN DASH}", "-").partition("-")
         start, end = _read_clock(first.strip()), _read_clock(second.strip())
         if start is None or end is None or start == end:
             raise InvalidInput(
@@ -212,18 +147,18 @@ class QuietHours:
         return clock >= self.start or clock < self.end
 
 
-def _tidy(text: str) -> str:
+def tidy(text: str) -> str:
     """`text` in lower case with single spaces; empty if it is too long to be a time."""
-    return " ".join(text.lower().split()) if len(text) <= _MAX_CHARACTERS else ""
+    return " ".join(text.lower().split()) if len(text) <= MAX_CHARACTERS else ""
 
 
-def _read_duration(words: str) -> float | None:
+def read_duration(words: str) -> float | None:
     words = words.removeprefix("in ")
     if not re.fullmatch(f"(?:{_AMOUNT})+", words):
         return None
     total, previous_s = 0.0, float("inf")
     for amount, unit in re.findall(_AMOUNT, words):
-        unit_s = _UNITS_S.get(unit)
+        unit_s = UNITS_S.get(unit)
         if unit_s is None or unit_s >= previous_s:
             return None
         total, previous_s = total + float(amount) * unit_s, unit_s
@@ -242,14 +177,14 @@ def _read_clock(words: str) -> time | None:
     return time(hour, minute) if hour < 24 and minute < 60 else None
 
 
-def _read_day_and_clock(words: str) -> tuple[str | None, time | None] | None:
+def read_day_and_clock(words: str) -> tuple[str | None, time | None] | None:
     """A day, which is a name or an ISO date, a time of day, or both in either order."""
     # After a time of day, a bare "sat" or "sun" may as well be a word.
-    match = re.fullmatch(f"(?:on )?(?P<day>{_DAY})(?:,? (?P<clock>.+))?", words) or re.fullmatch(
-        f"(?P<clock>.+?) (?:on |(?!sat$|sun$))(?P<day>{_DAY})", words
+    match = re.fullmatch(f"(?:on )?(?P<day>{DAY})(?:,? (?P<clock>.+))?", words) or re.fullmatch(
+        f"(?P<clock>.+?) (?:on |(?!sat$|sun$))(?P<day>{DAY})", words
     )
     day, said = (match["day"], match["clock"]) if match else (None, words)
-    if day and day[0].isdigit() and _read_iso(day) is None:
+    if day and day[0].isdigit() and read_iso(day) is None:
         return None
     if said is None:
         return None if day == "today" else (day, None)
@@ -257,7 +192,7 @@ def _read_day_and_clock(words: str) -> tuple[str | None, time | None] | None:
     return None if clock is None else (day, clock)
 
 
-def _read_iso(words: str) -> datetime | None:
+def read_iso(words: str) -> datetime | None:
     if not re.match(_ISO_START, words) or not re.fullmatch(_ISO, words):
         return None
     try:
@@ -273,7 +208,7 @@ def _next_moment(
     if day in _DAYS_AHEAD:
         ahead = _DAYS_AHEAD[day]
     else:
-        ahead = 0 if day is None else (_WEEKDAYS[day] - local.weekday()) % 7
+        ahead = 0 if day is None else (WEEKDAYS[day] - local.weekday()) % 7
         if ahead == 0:
             if clock is not None:
                 for moment in _moments(local.date(), clock, place):
@@ -308,7 +243,7 @@ def _real_moments(day: date, clock: time, place: tzinfo, field: str) -> list[flo
 
 
 def _refuse_bare_number(text: str, field: str) -> None:
-    number = _tidy(text)
+    number = tidy(text)
     if re.fullmatch(r"[0-9]{1,7}(\.[0-9]{1,3})?", number):
         raise InvalidInput(
             f"{field} needs a unit",
@@ -317,13 +252,13 @@ def _refuse_bare_number(text: str, field: str) -> None:
         )
 
 
-def _not_a_time(text: str, field: str, hint: str) -> InvalidInput:
-    if re.match(_AMBIGUOUS_DATE, _tidy(text)):
+def not_a_time(text: str, field: str, hint: str) -> InvalidInput:
+    if re.match(AMBIGUOUS_DATE, tidy(text)):
         return InvalidInput(
             f"{field} is ambiguous: the day and the month could be either way round",
             field=field,
             hint=_ISO_HINT,
         )
-    if hint == _WHEN_HINT:
+    if hint == WHEN_HINT:
         _refuse_bare_number(text, field)
     return InvalidInput(f"{field} is not a time", field=field, hint=hint)

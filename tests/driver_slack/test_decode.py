@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from hermes_dq.core.driver import Action, ActionKind, Inbound, Message, Route
-from hermes_dq.slack import decode_callback, normalize_message, resolve_route
+from hermes_dq.slack import decode, decode_callback, normalize_message, resolve_route
 
 ID = "bc0e36ccc60e46a4a98293ddf28a4e77"
 BUTTON = {"type": "button", "action_id": "hermes_dq_1", "value": f"dq:{ID}:2"}
@@ -72,6 +72,7 @@ def test_a_group_dm_is_a_group():
         ("dq 4821 2", "[Thread context]\nBob: hi\ndq 4821 1\n\ndq 4821 2", "dq 4821 2"),
         ("dq 4821 text: no", "dq 4821 text: no\n\nA link's preview", "dq 4821 text: no"),
         ("dq 4821 2 <@UBOT>", "dq 4821 2", "dq 4821 2"),
+        ("<@UBOT> dq 4821 2", "Bob: <@UBOT> hi\n\ndq 4821 2", "dq 4821 2"),
         ("dq 4821 text: ask <@U2>", "dq 4821 text: ask @Bob", "dq 4821 text: ask <@U2>"),
     ],
 )
@@ -83,6 +84,18 @@ def test_typed_text_is_what_the_person_typed(from_slack, from_hermes, typed):
         raw={"text": from_slack},
     )
     assert normalize_message(message).text == typed
+
+
+@pytest.mark.parametrize("is_removed", [True, False])
+def test_a_crowd_of_mentions_takes_no_more_passes_than_one(monkeypatch, is_removed):
+    passes, unescape = [], decode._unescape
+    monkeypatch.setattr(decode, "_unescape", lambda text: passes.append(text) or unescape(text))
+    crowd = "".join(f"<@U{number}> " for number in range(1000))
+    source, without = f"dq {crowd}<@UBOT>{crowd}end", f"dq {crowd}{crowd}end"
+    text = without if is_removed else source
+    message = Message(route=Route("slack", "C1"), user_id="U1", text=text, raw={"text": source})
+    assert normalize_message(message).text == text
+    assert len(passes) <= 5
 
 
 def test_loading_the_driver_imports_no_sdk():

@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import zip_longest
 from typing import Any
 
 from hermes_dq.core.driver import (
@@ -70,13 +71,20 @@ def typed_message(message: Message) -> Message | None:
     source = _string(message.raw, "text")
     if source is None:
         return None
-    for mention in _MENTION.findall(source):
-        # Hermes takes out the bot's own mention, wherever it stands.
+    # Hermes takes out the bot's own mention, wherever it stands.
+    for mention in _maybe_the_bots(source, message.text):
         rest = source.replace(mention, "").strip()
-        if rest and _unescape(message.text).endswith(_unescape(rest)):
-            source = rest
-            break
+        if rest and _unescape(message.text).endswith(typed := _unescape(rest)):
+            return replace(message, text=typed)
     return replace(message, text=_unescape(source))
+
+
+def _maybe_the_bots(source: str, from_hermes: str) -> list[str]:
+    """The first mention, and the last that Hermes's text lacks. No other can be the bot's."""
+    written, kept = _MENTION.findall(source), _MENTION.findall(from_hermes)
+    pairs = zip_longest(reversed(written), reversed(kept))
+    lacking = next((mention for mention, other in pairs if mention != other), None)
+    return [mention for mention in dict.fromkeys((*written[:1], lacking)) if mention]
 
 
 def _control_action(control: object) -> Action | None:
@@ -98,8 +106,8 @@ def _menu_action(control: object, first: Action | None, count: int) -> Action | 
     options = _at(control, "selected_options")
     if not isinstance(options, list):
         return None
-    ticked = [read_token(_at(option, "value")) for option in options]
-    if any(action not in offered for action in ticked):
+    ticked = {read_token(_at(option, "value")) for option in options}
+    if not ticked.issubset(offered):
         return None
     positions = tuple(action.positions[0] for action in offered if action in ticked)
     return Action(ActionKind.SELECT, first.question_id, positions, among)

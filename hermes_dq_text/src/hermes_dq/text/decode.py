@@ -10,6 +10,9 @@ from hermes_dq.core.driver import Message, Route
 _ADDRESSED_BY_PERSON = ("email", "irc", "sms")
 """Platforms where a direct chat's id is the person's own address, nick or number."""
 
+_EXAMINED = 20_000
+"""How much is read at each end of a mail, which may hold megabytes. An answer is far shorter."""
+
 _RULE_ABOVE_QUOTE = re.compile(r"^(?:_{20,}|-{3,} ?[^-\n]+-{3,})\n[^\n:]+:[^\n]*@", re.MULTILINE)
 """Outlook marks no quoted line. It draws a rule, and names the sender below it."""
 _ANSWER = re.compile(r"\bdq\W*[0-9a-f]{4}", re.IGNORECASE)
@@ -28,10 +31,19 @@ def without_quoted_mail(message: Message) -> Message | None:
     """A reply ends with the mail that it answers, which would become part of a free-text answer."""
     if message.route.platform != "email":
         return None
-    text = message.text.replace("\r\n", "\n")
+    if len(message.text) <= 2 * _EXAMINED:
+        return replace(message, text=_own_words(message.text))
+    top = message.text[:_EXAMINED].replace("\r\n", "\n").rpartition("\n")[0]
+    bottom = message.text[-_EXAMINED:].partition("\n")[2]
+    own = _own_words(f"{top}\n{bottom}")
+    return replace(message, text=own) if len(own) < len(top.rstrip()) else None
+
+
+def _own_words(text: str) -> str:
+    text = text.replace("\r\n", "\n")
     if rule := _RULE_ABOVE_QUOTE.search(text):
         text = text[: rule.start()]
-    return replace(message, text=_without_marked_quote(text.rstrip()))
+    return _without_marked_quote(text.rstrip())
 
 
 def _without_marked_quote(text: str) -> str:

@@ -1,10 +1,23 @@
 import asyncio
+import random
 from types import SimpleNamespace
 
 import pytest
 
 import hermes_dq.text as driver
-from hermes_dq.core.driver import Connection, Message, Outgoing, Part, Refused, Route, Sent
+from hermes_dq.core.driver import (
+    Connection,
+    Message,
+    Outgoing,
+    Part,
+    Refused,
+    Route,
+    Sent,
+    utf16_units,
+)
+from hermes_dq.text import decode
+from hermes_dq.text.platforms import traits_of
+from hermes_dq.text.render import content_of, sent_size
 
 
 class Recorder:
@@ -138,3 +151,25 @@ def test_the_mail_that_a_reply_quotes_is_not_part_of_the_answer(quote):
 )
 def test_what_the_sender_wrote_is_kept_whole(text):
     assert typed("email", text) == text
+
+
+def test_only_the_ends_of_a_huge_mail_are_read(monkeypatch):
+    read, own_words = [], decode._own_words
+    monkeypatch.setattr(decode, "_own_words", lambda text: read.append(text) or own_words(text))
+    mail = "dq 4821 2\r\n\r\nbot@example.org wrote:\r\n" + "> An earlier line\r\n" * 50_000
+    assert typed("email", mail) == "dq 4821 2"
+    for whole in (f"{mail}\r\ndq 4822 1", "My own line\n" * 50_000 + mail):
+        message = Message(route=Route("email", "ada@example.org"), user_id="ada", text=whole)
+        assert driver.normalize_message(message) is None
+    assert max(map(len, read)) <= 40_000
+
+
+@pytest.mark.parametrize("platform", ["irc", "matrix", "unknown"])
+def test_a_text_is_measured_as_it_is_sent(platform):
+    dice, traits = random.Random(3), traits_of(platform)
+    pieces = (*"@<![|:` _\r\n\x01\x7fa🚀", "```", "here", "id1", "MEDIA", "at")
+    for _ in range(2000):
+        text = "".join(dice.choices(pieces, k=dice.randint(1, 12)))
+        content = content_of(traits, text)
+        breaks = traits.line_cost * content.count("\n")
+        assert sent_size(traits, text) == utf16_units(content) + breaks

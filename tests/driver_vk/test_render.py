@@ -1,7 +1,10 @@
+import random
+
 import pytest
 
+from hermes_dq.core.driver import utf16_units
 from hermes_dq.core.testing import samples
-from hermes_dq.vk.render import literal, render_card
+from hermes_dq.vk.render import literal, literal_size, render_card
 from tests.driver_vk.community import DM
 
 
@@ -43,3 +46,10 @@ def test_text_that_vk_leaves_alone_can_be_copied_unchanged(text):
 def test_markup_is_broken_invisibly(text):
     assert literal(text) != text
     assert literal(text).replace("\u2060", "") == text
+
+
+def test_a_text_is_measured_as_it_is_sent():
+    dice, pieces = random.Random(3), (*"@*[]|&#;< _\na🚀", "br", "BR", "id1")
+    for _ in range(2000):
+        text = "".join(dice.choices(pieces, k=dice.randint(1, 12)))
+        assert literal_size(text) == utf16_units(literal(text))

@@ -116,3 +116,30 @@ def test_cutting_loses_nothing_visible_and_fits(text, limit):
     pieces = split_text(text, limit)
     assert "".join("".join(pieces).split()) == "".join(text.split())
     assert all(utf16_units(piece) <= limit for piece in (*pieces, clip(text, limit)))
+
+
+def escaped_size(text):
+    return utf16_units(text) + 3 * text.count("*")
+
+
+@quick
+@given(st.text("a**🚀", max_size=300), st.integers(4, 90))
+def test_a_word_is_cut_as_late_as_it_can_be(text, limit):
+    for piece in split_text(text, limit, escaped_size)[:-1]:
+        assert escaped_size(piece) <= limit < escaped_size(text[: len(piece) + 1])
+        text = text.removeprefix(piece)
+
+
+@pytest.mark.parametrize("unit", ["Plain words. ", "* a *list* of things\n", "*"])
+def test_cutting_measures_a_text_only_a_few_times_over(unit):
+    text, measured = unit * (16_000 // len(unit)), []
+
+    def size(piece):
+        measured.append(len(piece))
+        return escaped_size(piece)
+
+    split_text(text, 1500, size)
+    assert sum(measured) < 5 * len(text)
+    measured.clear()
+    clip(text, 200, size)
+    assert sum(measured) < 5 * 200

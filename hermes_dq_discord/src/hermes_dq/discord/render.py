@@ -6,6 +6,7 @@ Markdown cannot be switched off, so text is escaped, and measured as escaped.
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -34,16 +35,24 @@ ROW, BUTTON, MENU = 1, 2, 3
 PRIMARY, SECONDARY = 1, 2
 SUPPRESS_EMBEDS = 1 << 2
 
+_ALWAYS_ESCAPED = "\\*_~|`<["
+_LINK = r"""https?://[A-Za-z0-9]
+    (?: [^\s<>()]* \( [^\s<>()]* \) (?= [.,:;!?"')\]`*]* (?:\s|$) )  # ends in its own bracket
+      | [^\s<>]* [^\s<>.,:;!?"')\]`*] )"""
+_INDENT = r"[ \t]*+ (?: [0-9]++ (?=[.)]\s) | (?=[-+#>]) )"
+"""What stands before the character that opens a list, a heading or a quotation."""
+_PING_OR_EMOJI = r"@(?=everyone|here) | :(?=[\w+-]++:)"
 _MARKUP = re.compile(
-    r"""
-      (?P<link> https?://[A-Za-z0-9]
-        (?: [^\s<>()]* \( [^\s<>()]* \) (?= [.,:;!?"')\]`*]* (?:\s|$) )  # ends in its own bracket
-          | [^\s<>]* [^\s<>.,:;!?"')\]`*] ) )
-    | (?P<indent> ^[ \t]* [0-9]+ (?=[.)]\s) | ^[ \t]* (?=[-+#>]) ) (?P<opener> . )
-    | [\\*_~|`<\[] | @(?=everyone|here) | :(?=[\w+-]+:)
+    rf"""
+      (?P<link> {_LINK} )
+    | (?P<indent> ^{_INDENT} ) (?P<opener> . )
+    | [{re.escape(_ALWAYS_ESCAPED)}] | {_PING_OR_EMOJI}
     """,
     re.MULTILINE | re.VERBOSE,
 )
+# Every branch of these starts with a literal, which lets `re` skip ahead to it.
+_OPENER = re.compile(rf"\n{_INDENT}", re.VERBOSE)
+_INLINE = re.compile(rf"{_LINK} | {_PING_OR_EMOJI}", re.VERBOSE)
 
 Component = dict[str, Any]
 
@@ -54,7 +63,13 @@ def escape(text: str) -> str:
 
 
 def escaped_size(text: str) -> int:
-    return utf16_units(escape(text))
+    """The size of `escape(text)`. Cutting asks for it often, and counting is much quicker."""
+    inline = _INLINE.findall(text)
+    links = [found for found in inline if len(found) > 1]
+    linked = "".join(links)
+    backslashes = sum(text.count(mark) - linked.count(mark) for mark in _ALWAYS_ESCAPED)
+    backslashes += len(inline) - len(links) + len(_OPENER.findall(f"\n{text}"))
+    return utf16_units(text) + backslashes + len("<>") * len(links)
 
 
 def render_card(card: Card) -> list[Part] | None:
@@ -101,12 +116,19 @@ def _escape_one(match: re.Match[str]) -> str:
 
 def _fit(lines: Sequence[str], room: int) -> str:
     """Join the status lines, shortening only the longest, such as a long free-text answer."""
-    limit = room
-    while escaped_size(text := "\n".join(clip(line, limit, escaped_size) for line in lines)) > room:
-        if limit <= 20:
-            return clip(text, room, escaped_size)
-        limit = limit * 9 // 10
-    return text
+
+    def shortened(limit: int) -> str:
+        return "\n".join(clip(line, limit, escaped_size) for line in lines)
+
+    if escaped_size(text := shortened(room)) <= room:
+        return text
+    limits = [room]
+    while limits[-1] > 20:
+        limits.append(limits[-1] * 9 // 10)
+    first = bisect_left(
+        limits, True, hi=len(limits) - 1, key=lambda limit: escaped_size(shortened(limit)) <= room
+    )
+    return clip(shortened(limits[first]), room, escaped_size)
 
 
 def _has_menus(card: Card) -> bool:

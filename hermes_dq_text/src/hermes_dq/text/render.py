@@ -10,11 +10,10 @@ from hermes_dq.text.platforms import Markup, Traits
 _JOINER = "\u2060"
 """Invisible, and enough to keep a parser from recognizing the word that it is put into."""
 
-_LINE_BREAK = re.compile(r"\r\n?")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 _ACTIVE = re.compile(
     r"""
-    (?<![^\W_])@(?=[\w&!])      # @all, @room, <@U123>, but no email address
+    @(?<![^\W_]@)(?=[\w&!])     # @all, @room, <@U123>, but no email address
     | @(?=everyone|here)        # Discord finds these even inside a word
     | <(?=!|at\b|users/)        # <!channel>, <at user_id="all">, <users/all>
     | \[(?=(?:id|club)\d+\|)    # [id1|name]
@@ -50,13 +49,22 @@ def with_addressing(text: str, nick: str) -> str:
 
 
 def sent_size(traits: Traits, text: str) -> int:
-    content = content_of(traits, text)
-    return utf16_units(content) + traits.line_cost * content.count("\n")
+    """The size of `content_of` it. Cutting asks for it often, and counting is much quicker."""
+    text = _with_newlines(text)
+    joiners = 0 if traits.markup is Markup.NONE else len(_ACTIVE.findall(text))
+    if traits.markup is Markup.FENCED:
+        joiners += len(_FENCE.findall(text))
+        text = f"```\n{text}\n```"
+    return utf16_units(text) + joiners + traits.line_cost * text.count("\n")
+
+
+def _with_newlines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _printable(text: str) -> str:
     """Show control characters as their symbols: on IRC, a raw one can start a new command."""
-    return _CONTROL.sub(_symbol, _LINE_BREAK.sub("\n", text))
+    return _CONTROL.sub(_symbol, _with_newlines(text))
 
 
 def _symbol(control: re.Match[str]) -> str:

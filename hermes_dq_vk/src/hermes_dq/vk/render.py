@@ -16,15 +16,16 @@ MAX_LABEL = 40
 _PER_ROW = 2
 _TICK = "✓ "
 _WORD_JOINER = "\u2060"
-# The first character of whatever VK would act on.
+# The first character of whatever VK would act on. `re` skips ahead to a leading literal.
 _MARKUP = re.compile(
     r"""
-      (?<![^\W_]) [@*] (?=\w)   # @all, *online, @id1
+      @ (?<![^\W_].) (?=\w)     # @all, @id1
+    | \* (?<![^\W_].) (?=\w)    # *online
     | \[ (?=[^\[\]\n]*\|)       # [id1|name], [vk.com/page|title]
     | & (?=\#?\w+;)             # &#64;
-    | < (?=br\b)
+    | < (?=[Bb][Rr]\b)
     """,
-    re.VERBOSE | re.IGNORECASE,
+    re.VERBOSE,
 )
 
 
@@ -37,7 +38,8 @@ def literal(text: str) -> str:
 
 
 def literal_size(text: str) -> int:
-    return utf16_units(literal(text))
+    """The size of `literal(text)`. Cutting asks for it often, and counting is much quicker."""
+    return utf16_units(text) + len(_MARKUP.findall(text))
 
 
 def render_card(card: Card) -> list[Part] | None:

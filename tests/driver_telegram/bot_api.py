@@ -62,7 +62,9 @@ class BotApi(StandIn):
         request = HTTPXRequest(read_timeout=60, httpx_kwargs={"transport": self.network})
         builder = Application.builder().token(server.token).base_url(f"{server.url}/bot")
         self.app = builder.request(request).get_updates_request(request).updater(None).build()
-        self.adapter = SimpleNamespace(_app=self.app, _bot=self.app.bot)
+        self.adapter = SimpleNamespace(
+            _app=self.app, _bot=self.app.bot, config=SimpleNamespace(extra={})
+        )
 
     def shown(self):
         messages = [message for chat in self.chats for message in chat.sent()]

@@ -246,7 +246,16 @@ async def test_a_refusal_is_an_alert_and_is_said_in_the_chat_if_too_late(api):
 
 
 @connected
+async def test_an_adapter_with_no_list_of_people_leaves_them_to_the_gateway(api):
+    asked = []
+    api.adapter._is_user_authorized_from_message = asked.append
+    assert await api.transport.admission(DM, [str(ADA.id)]) is Admission.NO_OPINION
+    assert asked == []
+
+
+@connected
 async def test_the_adapters_own_lists_apply_to_presses(api):
+    api.adapter.config.extra["allow_from"] = [ADA.id]
     api.adapter._telegram_allowed_chats = lambda: {str(FORUM_ID)}
     api.adapter._telegram_allowed_topics = api.adapter._telegram_ignored_threads = set
     api.adapter._is_user_authorized_from_message = lambda message: message.from_user.id == ADA.id
@@ -262,7 +271,6 @@ async def test_a_topic_that_hermes_does_not_hear_is_not_asked(api):
         verdicts = [await api.transport.admission(route, [str(ADA.id)]) for route in (DM, *routes)]
         return [verdict is Admission.NO_OPINION for verdict in verdicts]
 
-    api.adapter._is_user_authorized_from_message = lambda message: True
     api.adapter._telegram_allowed_chats = api.adapter._telegram_allowed_topics = set
     api.adapter._telegram_ignored_threads = lambda: {8}
     assert await admitted() == [True, True, True, False]

@@ -138,6 +138,9 @@ class TelegramTransport(Transport):
             return Admission.REFUSED
         if not direct and not _is_heard(adapter, route):
             return Admission.REFUSED
+        if all(adapter.config.extra.get(key) is None for key in ("allow_from", "group_allow_from")):
+            # With no list of its own the adapter only asks the gateway, as the core does next.
+            return Admission.NO_OPINION
         message = telegram.Message(
             message_id=0,
             date=datetime.now(UTC),

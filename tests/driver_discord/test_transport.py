@@ -6,6 +6,7 @@ import pytest
 from hermes_dq.core.driver import (
     Action,
     ActionKind,
+    Admission,
     Form,
     Inbound,
     MaybePosted,
@@ -142,3 +143,13 @@ async def test_the_listener_is_attached_once_and_removed(rig):
     assert len(rig.bot.extra_events["on_interaction"]) == 1
     transport.close()
     assert rig.bot.extra_events["on_interaction"] == []
+
+
+@on_discord
+async def test_a_lost_channel_refuses_and_a_lost_connection_does_not(rig):
+    rig.adapter._allowed_role_ids = set()
+    admission, unknown = rig.open_transport().admission, Route("discord", "7", "group")
+    assert await admission(unknown, [ADA]) is Admission.REFUSED
+    rig.service.stop()
+    with pytest.raises(NotPosted, match="platform_offline"):
+        await admission(unknown, [ADA])

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from hermes_dq.core.driver import (
+    Admission,
     Edit,
     NotPosted,
     Outgoing,
@@ -123,3 +124,18 @@ def test_where_no_card_is_private_the_core_says_it(feishu, transport, route):
 @pytest.mark.parametrize(("route", "kind"), [(DM, "dm"), (GROUP, "group"), (TOPIC, "group")])
 def test_a_missing_chat_type_is_looked_up(transport, route, kind):
     assert asyncio.run(transport.complete_route(replace(route, chat_type=None))).chat_type == kind
+
+
+def test_a_verdict_that_depends_on_an_unreachable_chats_type_is_not_given(feishu, transport):
+    def admission(*, direct, group):
+        feishu.adapter._admit = lambda *_: None if direct else "dm_policy"
+        feishu.adapter._allow_group_message = lambda *_: group
+        return asyncio.run(transport.admission(replace(DM, chat_type=None), [ADA.open_id]))
+
+    client, feishu.adapter._client = feishu.adapter._client, None
+    assert admission(direct=True, group=True) is Admission.NO_OPINION
+    assert admission(direct=False, group=False) is Admission.REFUSED
+    with pytest.raises(NotPosted):
+        admission(direct=True, group=False)
+    feishu.adapter._client = client
+    assert admission(direct=True, group=False) is Admission.NO_OPINION

@@ -124,7 +124,10 @@ class DiscordTransport(Transport):
         if route.chat_type == "dm":
             is_allowed = adapter._is_allowed_user(user_id, is_dm=True)
         else:
-            channel = await self._channel(route.chat_id)
+            try:
+                channel = await self._channel(route.chat_id)
+            except Refused:  # The channel is gone, or closed to the bot: asking again is no use.
+                return Admission.REFUSED
             guild = getattr(channel, "guild", None)
             member = await _member(guild, int(user_id)) if guild and has_roles else None
             is_allowed, _ = adapter._evaluate_slash_authorization(

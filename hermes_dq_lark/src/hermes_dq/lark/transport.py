@@ -86,16 +86,25 @@ class LarkTransport(Transport):
 
     async def admission(self, route: Route, user_ids: Sequence[str]) -> Admission:
         """Apply the adapter's direct-chat and group policies, which a press goes around."""
-        route = await self.complete_route(route)  # If the type stays unknown, both apply.
+        kind, failure = route.chat_type, None
+        if kind is None:
+            try:
+                kind = _CHAT_MODES.get(await self._fetch_chat_mode(route.chat_id))
+            except TransportError as error:
+                failure = None if isinstance(error, Refused) else error
         ids = _sender_ids(user_ids)
-        verdicts = []
-        if route.chat_type != "group":
+        verdicts = []  # If the type stays unknown, both apply.
+        if kind != "group":
             sender = SimpleNamespace(sender_type="user", sender_id=ids)
             message = SimpleNamespace(chat_type="p2p", chat_id=route.chat_id)
             verdicts.append(self._adapter._admit(sender, message) is None)
-        if route.chat_type != "dm":
+        if kind != "dm":
             verdicts.append(self._adapter._allow_group_message(ids, route.chat_id) is True)
-        return Admission.NO_OPINION if all(verdicts) else Admission.REFUSED
+        if all(verdicts):
+            return Admission.NO_OPINION
+        if failure and any(verdicts):
+            raise failure  # It depends on the type, which another try may tell.
+        return Admission.REFUSED
 
     async def _post(self, outgoing: Outgoing) -> Mapping[str, Any]:
         route = outgoing.route
@@ -134,11 +143,14 @@ class LarkTransport(Transport):
 
     async def _chat_mode(self, chat_id: str) -> str:
         """`p2p`, `group` or `topic`; empty if Feishu does not say."""
+        try:
+            return await self._fetch_chat_mode(chat_id)
+        except TransportError:
+            return ""
+
+    async def _fetch_chat_mode(self, chat_id: str) -> str:
         if chat_id not in self._chat_modes:
-            try:
-                chat = await api.call(self._adapter, "GET", _path("im/v1/chats", chat_id))
-            except TransportError:
-                return ""
+            chat = await api.call(self._adapter, "GET", _path("im/v1/chats", chat_id))
             if len(self._chat_modes) >= _MAX_KNOWN_CHATS:
                 self._chat_modes.clear()
             self._chat_modes[chat_id] = str(chat.get("chat_mode") or "")

@@ -80,11 +80,44 @@ def die_in_resume(after_admission):
     Profile.resume = resume_and_die
 
 
+def break_authorization(is_broken):
+    def fail(*_args, **_kwargs):
+        raise OSError
+
+    if is_broken:
+        runner()._is_user_authorized = fail
+    else:
+        del runner()._is_user_authorized
+
+
 def is_at_rest():
     """Whether our one load waits for an event, and not for a timer, to look at the adapters."""
     from hermes_dq.core.host import survivors
 
     return [load._resting for load in survivors._loads.values()] == [True]
+
+
+def searches_for_drivers():
+    from hermes_dq.core.host.profile import Installed
+
+    return Installed.find.cache_info().misses
+
+
+def work_during_announcements(count):
+    from unittest.mock import patch
+
+    from hermes_dq.core import settings
+    from hermes_dq.core.host import survivors
+
+    (load,) = survivors._loads.values()
+    with (
+        patch.object(survivors, "announce", wraps=survivors.announce) as announce,
+        patch.object(load, "_look", wraps=load._look) as look,
+        patch.object(settings, "_parse", wraps=settings._parse) as parse,
+    ):
+        while announce.call_count < count:
+            time.sleep(0.02)
+    return {"looks": look.call_count, "parses": parse.call_count}
 
 
 def census():

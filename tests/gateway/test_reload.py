@@ -116,6 +116,18 @@ def test_a_press_made_during_a_reconnect_is_kept(gateway, telegram, chat):
     wait_until(lambda: probe(gateway, "is_at_rest"), "the plugin to stop watching the adapter")
 
 
+def test_a_check_that_fails_lets_nobody_in_and_is_no_refusal(gateway, chat):
+    question = ask(gateway, chat)
+    probe(gateway, "break_authorization", True)
+    try:
+        assert "could not be saved" in question.card.press("Deploy").wait()
+    finally:
+        probe(gateway, "break_authorization", False)
+    assert question.is_open
+    question.card.press("Hold")
+    assert question.answer == "Hold"
+
+
 def test_kills_never_resume_twice(gateway, telegram, model):
     def pose():
         chat = telegram.dm()

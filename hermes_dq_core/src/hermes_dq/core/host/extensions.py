@@ -45,7 +45,7 @@ class Extensions:
     def on_engine(self, callback: Callable[[Engine, Host], None], *modules: str) -> None:
         """Call back on the gateway's loop for each engine, just before it starts.
 
-        `modules` are those that the callback imports. Given time, they are imported off the loop.
+        `modules` are those that the callback imports. They are imported first, off the loop.
         """
         self._service.engine_modules += modules
         self._service.engine_callbacks.append(callback)

@@ -28,6 +28,10 @@ CONNECTING_TICK_S = 0.005
 class Older(Generation):
     label = "older"
 
+    def __init__(self, ctx: Any) -> None:
+        super().__init__(ctx)
+        self._settings: dict[Path, Settings] = {}
+
     def active_home(self) -> Path:
         return scoped_home()
 
@@ -50,7 +54,10 @@ class Older(Generation):
         from hermes_cli.profiles import get_profile_dir
 
         others = {get_profile_dir(name).resolve(): name for name in runner._profile_adapters}
-        enabled = {home: name for home, name in others.items() if _enables_plugin(home)}
+        known = self._settings = {
+            home: self._settings.get(home) or Settings(home) for home in others
+        }
+        enabled = {home: name for home, name in others.items() if _enables_plugin(known[home])}
         return {self.primary_home(): runner._active_profile_name(), **enabled}
 
     def scope(self, runner: Any, home: Path) -> AbstractContextManager[object]:
@@ -93,9 +100,9 @@ class Older(Generation):
         )
 
 
-def _enables_plugin(home: Path) -> bool:
+def _enables_plugin(settings: Settings) -> bool:
     try:
-        enabled = Settings(home).config("plugins", "enabled")
+        enabled = settings.config("plugins", "enabled")
     except Error:
         return False
     return isinstance(enabled, list) and PLUGIN_ID in enabled
@@ -123,9 +130,10 @@ class _WatchedFactory:
         home, connect = scoped_home(), adapter.connect
 
         async def keep_announcing() -> None:
+            survivors.announce(home, adapter)
             while True:
-                survivors.announce(home, adapter)
                 await asyncio.sleep(CONNECTING_TICK_S)
+                survivors.announce(home, adapter, is_repeat=True)
 
         @functools.wraps(connect)
         async def connect_announced(*args: Any, **kwargs: Any) -> Any:

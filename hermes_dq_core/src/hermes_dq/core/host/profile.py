@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextvars
+import functools
 import inspect
 import logging
 import re
@@ -31,12 +32,13 @@ QUESTION_KEY = "deferred_question_id"
 
 
 class Installed(NamedTuple):
-    """What is the same for every profile, and slow to find out."""
+    """What is the same for every profile and load in a process, and slow to find out."""
 
     drivers: Drivers
     has_entry_point: bool
 
     @classmethod
+    @functools.cache
     def find(cls) -> Installed:
         return cls(Drivers.load(), bool(entry_points(group="hermes_agent.plugins", name=PLUGIN_ID)))
 
@@ -101,9 +103,12 @@ class Profile:
         )
 
     def admits(self, source: Any) -> bool:
-        """Whether the gateway lets in the sender of a message that this profile `owns`."""
+        """Whether the gateway lets in the sender of a message that this profile `owns`.
+
+        A check that fails refuses.
+        """
         try:
-            return self._generation.admits(self.runner, source, self.home) is True
+            return self._is_admitted(source)
         except Exception as error:
             log.warning("Hermes's authorization check failed: %s", type(error).__name__)
             return False
@@ -126,11 +131,15 @@ class Profile:
     async def authorizes(self, route: Route, user_ids: Sequence[str], *, by_role: bool) -> bool:
         adapter = self.adapters.get(route.platform)
         if adapter is None:
-            return False
+            raise ConnectionError("the adapter that would know has gone")
 
         def check(user_id: str) -> bool:
             source = build_source(adapter, route, user_id, role_authorized=by_role)
-            return self.owns(source) and self.admits(source) and _passes_policy(adapter, source)
+            return (
+                self._generation.place(self.runner, adapter, source, self.name)
+                and self._is_admitted(source)
+                and _passes_policy(adapter, source)
+            )
 
         # Allowlists and pairings are files.
         return await asyncio.to_thread(self.run, any, map(check, user_ids))
@@ -175,6 +184,9 @@ class Profile:
             admitted = self._resuming.pop(question_id)
         if not admitted:
             raise NotAdmitted
+
+    def _is_admitted(self, source: Any) -> bool:
+        return self._generation.admits(self.runner, source, self.home) is True
 
     def _scoped_context(self) -> contextvars.Context:
         with self._generation.scope(self.runner, self.home):

@@ -1,7 +1,8 @@
 """One load of the plugin: it finds the gateway, and runs an engine for each home it serves.
 
-A load has at most one thread, which ends when the gateway appears, and one task. The task
-sleeps while every adapter is connected and of a kind that announces its replacement.
+A load has a thread that imports the engine, one that ends when the gateway appears, and one
+task. The task sleeps while every adapter is connected and of a kind that announces its
+replacement.
 """
 
 from __future__ import annotations
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+PREPARE_PATIENCE_S = 5.0
+"""Hermes gives a plugin 10 s to load, and a driver may take any time to import."""
 RUNNER_CHECK_S = 0.05
 RUNNER_PATIENCE_S = 600
 FIRST_LOOK_S = 0.02
@@ -47,7 +50,7 @@ class Service:
         self._task: asyncio.Task[None] | None = None
         self._changed = asyncio.Event()
         self._resting = False
-        self._preparing = threading.Lock()
+        self._has_tried = threading.Event()
         self._installed: Installed | None = None
 
     @property
@@ -55,7 +58,15 @@ class Service:
         return self._closed.is_set()
 
     def open(self) -> None:
-        """Callable on any thread, before or after the gateway has started."""
+        """Callable on any thread, before or after the gateway has started.
+
+        Hermes loads plugins before its event loop exists, and reloads them on another thread. So
+        this is the place to wait for the imports: no adapter connects, and the previous load
+        goes on serving, until this one can listen at once.
+        """
+        if may_be_gateway():
+            threading.Thread(target=self._prepare, name="hermes_dq.prepare", daemon=True).start()
+            self._has_tried.wait(PREPARE_PATIENCE_S)
         survivors.succeed(self.generation.home, self)
         self.generation.install(self.close)
         if may_be_gateway() and not self._join_gateway():
@@ -70,7 +81,7 @@ class Service:
             with contextlib.suppress(RuntimeError):  # The loop has closed.
                 self._task.get_loop().call_soon_threadsafe(self._changed.set)
 
-    def on_adapter(self, home: Path, adapter: Any) -> None:
+    def on_adapter(self, home: Path, adapter: Any, *, is_repeat: bool) -> None:
         """Listen to an adapter now: it may receive as soon as this returns."""
         runner = find_runner()
         if self.closed or runner is None or runner._gateway_loop is not _running_loop():
@@ -83,21 +94,27 @@ class Service:
                 wiring.refresh(connecting=adapter)
         except Exception as error:
             log.error("Could not attach to an adapter: %s", type(error).__name__)
-        self._changed.set()
+        if not is_repeat:
+            self._changed.set()
 
-    def _prepare(self) -> Installed:
-        """Import the engine and load the drivers, once."""
-        with self._preparing:
-            from hermes_dq.core.host.profile import Installed
+    def _prepare(self) -> None:
+        """Import the engine and load the drivers. Until then, no profile is served."""
+        while not self.closed:
+            try:
+                from hermes_dq.core.host.profile import Installed
 
-            self._installed = self._installed or Installed.find()
-            return self._installed
+                for name in ("hermes_dq.core.host.wiring", *self.engine_modules):
+                    with contextlib.suppress(Exception):  # Whatever needs it reports that.
+                        importlib.import_module(name)
+                self._installed = Installed.find()
+                return
+            except Exception as error:
+                log.error("Could not load the engine: %s", type(error).__name__)
+            finally:
+                self._has_tried.set()
+            self._closed.wait(SLOWEST_LOOK_S)
 
     def _await_gateway(self) -> None:
-        with contextlib.suppress(Exception):  # `_look` tries again, and reports it.
-            self._prepare()  # Here it does not hold up the gateway's event loop.
-            for name in self.engine_modules:
-                importlib.import_module(name)
         deadline = time.monotonic() + RUNNER_PATIENCE_S
         while not self._closed.wait(RUNNER_CHECK_S) and time.monotonic() < deadline:
             if self._join_gateway():
@@ -153,7 +170,8 @@ class Service:
             self._changed.set()
 
     def _update_profiles(self, runner: Any) -> None:
-        installed = self._prepare()
+        if (installed := self._installed) is None:
+            return
         from hermes_dq.core.host.profile import Profile
         from hermes_dq.core.host.wiring import Wiring
 

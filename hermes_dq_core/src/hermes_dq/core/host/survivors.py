@@ -1,4 +1,4 @@
-"""The only state that outlives a load of the plugin. It is passive, weak and bounded.
+"""What a load of the plugin leaves to the next. It is passive, weak and bounded.
 
 The gateway lists an adapter only once it has connected. Remembering the ones still connecting
 lets a load that starts in the middle of a connect listen from the first update.
@@ -17,7 +17,7 @@ MAX_CONNECTIONS = 32
 
 
 class Load(Protocol):
-    def on_adapter(self, home: Path, adapter: Any) -> None: ...
+    def on_adapter(self, home: Path, adapter: Any, *, is_repeat: bool) -> None: ...
 
     def close(self) -> None: ...
 
@@ -34,8 +34,11 @@ def succeed(home: Path, load: Load) -> None:
     _loads[home] = load
 
 
-def announce(home: Path, adapter: Any) -> None:
-    """Report an adapter that is connecting. Past the bound it is served once it is listed."""
+def announce(home: Path, adapter: Any, *, is_repeat: bool = False) -> None:
+    """Report an adapter that is connecting. Past the bound it is served once it is listed.
+
+    A repeat says only that the adapter may have a client to listen to by now.
+    """
     if adapter._message_handler is None:
         return  # Someone's one-off sender, which the gateway does not own.
     key = (home, adapter.platform.value)
@@ -46,7 +49,7 @@ def announce(home: Path, adapter: Any) -> None:
         return
     _adapters[key] = adapter
     for load in list(_loads.values()):
-        load.on_adapter(home, adapter)
+        load.on_adapter(home, adapter, is_repeat=is_repeat)
 
 
 def announced(home: Path) -> dict[str, Any]:

@@ -62,9 +62,12 @@ def _agenda(call: Call) -> Agenda:
 
 
 async def _run_command(arguments: str, call: Call) -> str:
-    from hermes_dq.core.later import command
+    def reply() -> str:
+        from hermes_dq.core.later import command
 
-    return await asyncio.to_thread(command.run, _agenda(call), arguments)
+        return command.run(_agenda(call), arguments)
+
+    return await asyncio.to_thread(reply)
 
 
 def _run_tool(args: Mapping[str, Any], call: Call) -> object:

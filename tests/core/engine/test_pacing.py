@@ -1,6 +1,10 @@
 import asyncio
+import itertools
+
+import pytest
 
 from hermes_dq.core.driver import Capabilities, Rate, Route
+from hermes_dq.core.engine import worker
 from hermes_dq.core.engine.pacing import Pacer
 
 LIMITS = Capabilities(max_text=100, chat_rates=(Rate(1, 1),), group_rates=(Rate(3, 60),))
@@ -42,3 +46,25 @@ def test_turns_are_spaced_under_the_rate(monkeypatch):
     monkeypatch.setattr(asyncio, "sleep", sleep)
     times = asyncio.run(turns())
     assert all(1 < later - earlier < 1.1 for earlier, later in zip(times, times[30:], strict=False))
+
+
+@pytest.mark.parametrize(("survey_s", "rests"), [(0, []), (1 / 128, [9 / 128] * 3), (1, [0.1] * 3)])
+def test_a_worker_that_keeps_being_woken_rests_after_a_slow_survey(
+    world, monkeypatch, survey_s, rests
+):
+    running, step, slept, steps = world.engine.worker, world.engine.worker.step, [], []
+
+    async def note(seconds):
+        slept.append(seconds)
+
+    async def step_and_wake():
+        steps.append(await step())
+        world.engine.runtime.is_closing = len(steps) == 3
+        running.wake()
+        return steps[-1]
+
+    monkeypatch.setattr(worker.time, "thread_time", itertools.count(0, survey_s).__next__)
+    monkeypatch.setattr(worker.asyncio, "sleep", note)
+    running.step = step_and_wake
+    asyncio.run(running.run())
+    assert slept == rests

@@ -33,6 +33,8 @@ UNCHANGED_REST_S = 0.25
 MAX_QUEUEING = 4
 """Effects that wait for a platform's next slot. More would only go stale."""
 MAX_RUNNING = 256
+SLOW_SURVEY_S = 0.001
+MAX_BREATHER_S = 0.1
 
 log = logging.getLogger(__name__)
 
@@ -43,10 +45,19 @@ class _Survey(NamedTuple):
     until_deadline_s: float
     until_effect_s: float
     platforms: list[str]
+    cpu_s: float
+
+    @property
+    def breather_s(self) -> float:
+        """A survey passes over everything that is queued for chats that must wait.
+
+        That can be a long way, so after a slow one the worker rests for nine times as long.
+        """
+        return 0 if self.cpu_s < SLOW_SURVEY_S else min(9 * self.cpu_s, MAX_BREATHER_S)
 
 
 def _survey(tx: Transaction, room: Mapping[str, tuple[set[str], int]]) -> _Survey:
-    due, unreachable, next_due = [], [], math.inf
+    due, unreachable, next_due, started = [], [], math.inf, time.thread_time()
     platforms = outbox.platforms(tx)
     for platform in platforms:
         next_due = min(next_due, tx.value("outbox.next_due", platform=platform) or math.inf)
@@ -54,9 +65,8 @@ def _survey(tx: Transaction, room: Mapping[str, tuple[set[str], int]]) -> _Surve
             due += outbox.due(tx, platform, *room[platform])
         elif outbox.due(tx, platform, (), 1):
             unreachable.append(platform)
-    return _Survey(
-        due, unreachable, closing.next_deadline(tx) - tx.now, next_due - tx.now, platforms
-    )
+    until_deadline_s, cpu_s = closing.next_deadline(tx) - tx.now, time.thread_time() - started
+    return _Survey(due, unreachable, until_deadline_s, next_due - tx.now, platforms, cpu_s)
 
 
 class Worker:
@@ -76,6 +86,7 @@ class Worker:
         self._woken = asyncio.Event()
         self._running: dict[str, set[str]] = defaultdict(set)
         self._is_expiring = False
+        self._breather_s = 0.0
         self._finished: deque[Effect] = deque(maxlen=32)
         self._preferences_at = self._pruned_at = self._forgot_at = -math.inf
         self.driverless: set[str] = set()
@@ -109,6 +120,8 @@ class Worker:
             if not self._is_expiring:
                 self._on_success("store")
             timer = loop.call_later(sleep_s, self.wake)
+            if self._breather_s:
+                await asyncio.sleep(self._breather_s)
             await self._woken.wait()
             timer.cancel()
 
@@ -126,6 +139,7 @@ class Worker:
         sleeps = {platform: self._until_ready_s(platform) for platform in ("", *online)}
         room = {platform: self._room(platform) for platform in sleeps}
         survey = await rt.db.read(lambda tx: _survey(tx, room))
+        self._breather_s = survey.breather_s
         started = [self._start(effect) for effect in survey.due]
         if survey.until_deadline_s <= 0 and not (self._is_expiring or rt.is_closing):
             self._is_expiring = True

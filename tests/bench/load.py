@@ -6,6 +6,7 @@ import sqlite3
 import sys
 import time
 from pathlib import Path
+from statistics import median
 
 from hermes_dq.core.questions.wording import say
 from tests.bench import figures
@@ -128,32 +129,44 @@ def press(rig):
     yield figures.more(work, p95(in_burst), p95(at_rest), "ms", at_most=0.02)
 
 
-def bare_commit_rate(gateway, processes, commits_each):
-    path = gateway.root / f"bare-{processes}.sqlite3"
-    with contextlib.closing(sqlite3.connect(path)) as database:
-        database.executescript("PRAGMA journal_mode = WAL; CREATE TABLE numbers (n)")
-    failures, took_s = Writers(gateway, *[["commit", path, commits_each]] * processes).finish()
-    return (processes * commits_each - failures) / took_s
+def rate_of(writers, count):
+    """Writes a second, and how many failed."""
+    failures, took_s = writers.finish()
+    return (count - failures) / took_s, failures
 
 
 def clients(rig):
-    gateway, count, each = rig.gateway, rig.sizes.clients, rig.sizes.asks_per_client
-    cards = gateway.cards(rig.sizes.samples)
-    bare = bare_commit_rate(gateway, count, each)
+    """The median of several rounds, since one can be twice as quick as the next."""
+    sizes, count, each = rig.sizes, rig.sizes.clients, rig.sizes.asks_per_client
+    gateway = rig.open_gateway(sizes.rounds * sizes.samples + count + 10)
+    cards = [gateway.cards(sizes.samples) for _ in range(sizes.rounds)]
     chats = [gateway.telegram.dm() for _ in range(count)]
+    path = gateway.root / "bare.sqlite3"
+    with contextlib.closing(sqlite3.connect(path)) as database:
+        database.executescript("PRAGMA journal_mode = WAL; CREATE TABLE numbers (n)")
+
+    def commit():
+        return rate_of(Writers(gateway, *[["commit", path, each]] * count), count * each)
 
     def start(kind):
-        return Writers(gateway, *([kind, gateway.home, *[chat.id] * each] for chat in chats))
+        rig.note_turns(gateway)
+        writers = Writers(gateway, *([kind, gateway.home, *[chat.id] * each] for chat in chats))
+        # Not counted: so many Pythons starting at once leave the gateway no core to run on.
+        gateway.meter("longest_turns")
+        return writers
 
-    writers = start("ask")
-    acknowledged_s = time_presses(cards, writers.are_done)
-    failures, took_s = writers.finish()
-    rate = (count * each - failures) / took_s
-    not_inserted, took_s = start("insert").finish()
-    ceiling = (count * each - not_inserted) / took_s
+    # Before any question, so that no sending slows the baseline.
+    bare = [commit() for _ in range(sizes.rounds)]
+    asked, inserted, acknowledged_s = [], [], []
+    for to_press in cards:
+        writers = start("ask")
+        acknowledged_s += time_presses(to_press, writers.are_done)
+        asked.append(rate_of(writers, count * each))
+        inserted.append(rate_of(start("insert"), count * each))
     rig.close()  # This gateway now has a long backlog.
-    yield figures.times(f"{count} Clients asking at once", rate, bare, "/s", at_least=0.5)
-    yield figures.times("  their rows alone, written with plain SQL", ceiling, bare, "/s")
-    yield figures.none("  errors", failures + not_inserted)
+    rate, ceiling, baseline = (median(r for r, _ in runs) for runs in (asked, inserted, bare))
+    yield figures.times(f"{count} Clients asking at once", rate, baseline, "/s", at_least=0.5)
+    yield figures.times("  their rows alone, written with plain SQL", ceiling, baseline, "/s")
+    yield figures.none("  errors", sum(failures for _, failures in asked + inserted))
     work = f"  slowest of {len(acknowledged_s)} presses to acknowledgement"
     yield figures.under(work, max(acknowledged_s), "s", 3)

@@ -33,13 +33,14 @@ class Sizes:
     open: int = 10_000
     clients: int = 32
     asks_per_client: int = 300
+    rounds: int = 3
     idle_s: float = 60
     settle_s: float = 10
 
     @property
     def people(self):
         """Enough for every row on the shared gateway to use chats that have had no message."""
-        return 2 * self.burst + 8 * self.samples + self.clients + 10
+        return 2 * self.burst + 7 * self.samples + 10
 
 
 class MeteredGateway(Gateway):

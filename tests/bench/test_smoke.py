@@ -15,6 +15,7 @@ TINY = Sizes(
     open=50,
     clients=2,
     asks_per_client=3,
+    rounds=1,
     idle_s=0.2,
     settle_s=0,
 )

@@ -31,7 +31,10 @@ class Capabilities:
     max_text: int
     """The largest plain `Part.text`, by `text_size`. Leave room for mentions."""
     text_size: Callable[[str], int] = utf16_units
-    """What a text counts against `max_text` once the transport has escaped it."""
+    """What a text counts against `max_text` once the transport has escaped it.
+
+    It runs on the event loop, several times for each message, so keep it cheap.
+    """
     max_buttons: int = 0
     """The most options that become buttons."""
     max_options: int = 0

@@ -121,6 +121,7 @@ def test_a_check_that_fails_lets_nobody_in_and_is_no_refusal(gateway, chat):
     probe(gateway, "break_authorization", True)
     try:
         assert "could not be saved" in question.card.press("Deploy").wait()
+        chat.wait_for("could not be saved", after=chat.say(f"dq {question.code} 1"))
     finally:
         probe(gateway, "break_authorization", False)
     assert question.is_open

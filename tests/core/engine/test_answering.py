@@ -97,15 +97,18 @@ def test_only_a_literal_true_authorizes(world, verdict):
 
 
 @pytest.mark.parametrize("failing", ["host", "adapter"])
-def test_a_failed_check_lets_nobody_in_and_is_not_taken_for_silence(world, monkeypatch, failing):
+@pytest.mark.parametrize(("user", "outcome"), [("ann", "expired"), ("eve", "defaulted")])
+def test_a_failed_check_lets_nobody_in_and_is_not_taken_for_a_responders_silence(
+    world, monkeypatch, failing, user, outcome
+):
     asked = world.ask(default="Deploy", expires_in="1h")
     transport = world.engine.runtime.links["matrix"].transport
     check = {"host": (world.host, "authorizes"), "adapter": (transport, "admission")}[failing]
     with monkeypatch.context() as patch:
         patch.setattr(*check, AsyncMock(side_effect=OSError))
-        assert "could not be saved" in world.press(world.card(asked), "Hold")
+        assert "could not be saved" in world.press(world.card(asked), "Hold", user)
     world.advance(3600)
-    assert world.get(asked)["outcome"] == "expired"
+    assert world.get(asked)["outcome"] == outcome
 
 
 def test_an_edit_waits_for_a_check_that_fails(world):
@@ -114,6 +117,13 @@ def test_an_edit_waits_for_a_check_that_fails(world):
     assert world.press(world.card(asked), "Hold") == "Saved: Hold"
     assert world.card(asked).edits == 0
     world.advance(1)
+    assert "Answered: Hold" in world.card(asked).text
+
+
+def test_an_edit_does_not_wait_for_one_check_when_another_has_passed(world):
+    asked = world.ask(responders=["bob", "ann"])
+    world.host.authorizes = AsyncMock(side_effect=[True, OSError, True])
+    world.press(world.card(asked), "Hold")
     assert "Answered: Hold" in world.card(asked).text
 
 

@@ -79,7 +79,7 @@ class TestDefault:
         world.desk.cancel(cancelled["id"])
         monkeypatch.setattr("hermes_dq.core.engine.worker.PRUNE_EVERY_S", 0)
         world.settle()
-        assert world.engine.runtime.unsaved.failed == {still_open["id"]}
+        assert world.engine.runtime.unsaved.failed == {(still_open["id"], "matrix", "ann")}
 
     @pytest.mark.parametrize("verb", ["get", "ask again", "cancel", "list"])
     def test_a_caller_at_the_deadline_leaves_it_to_the_worker(self, world, verb):
@@ -108,7 +108,8 @@ class TestDefault:
         world.desk.wake = lambda: True
         assert world.get(asked)["outcome"] == "expired"
 
-    def test_not_while_a_press_made_in_time_is_still_being_checked(self, world):
+    @pytest.mark.parametrize(("user", "outcome"), [("ann", "expired"), ("eve", "defaulted")])
+    def test_not_while_a_responders_answer_is_still_being_checked(self, world, user, outcome):
         asked, faults = world.ask(default="Deploy", expires_in="1h"), deque([Fault(hangs=True)])
 
         async def slow_once(*_, **__):
@@ -116,10 +117,10 @@ class TestDefault:
             return True
 
         world.host.authorizes = slow_once
-        assert world.type(world.card(asked).route, f"dq {asked['code']} Hold") == ""
+        assert world.type(world.card(asked).route, f"dq {asked['code']} Hold", user) == ""
         world.advance(HOUR)
         world.release()
-        assert world.get(asked)["outcome"] == "expired"
+        assert world.get(asked)["outcome"] == outcome
 
     def test_many_at_once_are_checked_in_different_turns_of_the_loop(self, world):
         asked = [world.ask(f"{n}?", default="Hold", expires_in="1h") for n in range(10)]

@@ -9,6 +9,7 @@ import asyncio
 from collections.abc import Sequence
 
 from hermes_dq.core.engine.runtime import Runtime
+from hermes_dq.core.engine.unsaved import Key
 from hermes_dq.core.questions.states import Delivery
 from hermes_dq.core.store import closing, records
 from hermes_dq.core.store.database import Transaction
@@ -63,8 +64,9 @@ async def close_overdue(rt: Runtime) -> None:
 async def forget_unsaved(rt: Runtime) -> None:
     """A failed answer matters only while its question is open."""
 
-    def are_over(tx: Transaction) -> set[str]:
-        return {ref for ref in refs if not ((record := records.find(tx, ref)) and record.is_open)}
+    def are_over(tx: Transaction) -> set[Key]:
+        found = ((key, records.find(tx, key[0])) for key in keys)
+        return {key for key, record in found if not (record and record.is_open)}
 
-    if refs := tuple(rt.unsaved.failed):
+    if keys := tuple(rt.unsaved.failed):
         rt.unsaved.failed -= await rt.db.read(are_over)

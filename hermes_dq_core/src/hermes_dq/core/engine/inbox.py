@@ -143,13 +143,13 @@ class Inbox:
 
     async def _judge(self, link: Link, attempt: Attempt) -> Verdict:
         rt, person = self._rt, (attempt.route.platform, attempt.user_ids[0])
-        with rt.unsaved.trying(attempt.ref):
+        with rt.unsaved.trying(attempt):
             async with self._in_order.setdefault(person, asyncio.Lock()):
                 try:
                     return await self._check_and_save(link, attempt)
                 except Exception as error:
                     log.warning("An answer could not be saved: %s", type(error).__name__)
-                    rt.unsaved.failed.add(attempt.ref)
+                    rt.unsaved.note_failure(attempt)
                     return Verdict("not_saved")
 
     async def _check_and_save(self, link: Link, attempt: Attempt) -> Verdict:

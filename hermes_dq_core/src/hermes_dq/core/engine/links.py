@@ -99,9 +99,17 @@ class Link:
     async def authorized(
         self, route: Route, people: Sequence[str], *, for_certain: bool = False
     ) -> tuple[str, ...]:
-        """Those who are let in. Only `for_certain` does a failed check raise `Unchecked`."""
-        ask = self.check if for_certain else self.grant
-        return tuple([person for person in people if await ask(route, (person,))])
+        """Those who are let in. `for_certain`, an empty result in doubt raises `Unchecked`."""
+        allowed, is_in_doubt = [], False
+        for person in people:
+            try:
+                if await self.check(route, (person,)):
+                    allowed.append(person)
+            except Unchecked:
+                is_in_doubt = True
+        if for_certain and is_in_doubt and not allowed:
+            raise Unchecked
+        return tuple(allowed)
 
     async def complete_route(self, route: Route) -> Route:
         """Raises nothing but `TransportError`; only `Refused` is final."""

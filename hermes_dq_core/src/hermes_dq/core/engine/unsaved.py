@@ -6,26 +6,46 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from hermes_dq.core.store.answers import Attempt
 from hermes_dq.core.store.records import Record
+
+Key = tuple[str, str, str]
+"""The id or code that a person used, their platform, and one of their user ids."""
+
+
+def _keys(attempt: Attempt) -> set[Key]:
+    return {(attempt.ref, attempt.route.platform, user_id) for user_id in attempt.user_ids}
 
 
 class Unsaved:
-    """By the id or code that the person used. Only `concerns` may be called off the loop."""
+    """Only `concerns` may be called off the loop."""
 
     def __init__(self) -> None:
-        self.failed: set[str] = set()
-        self._under_way: Counter[str] = Counter()
+        self.failed: set[Key] = set()
+        self._under_way: Counter[Key] = Counter()
 
     @contextmanager
-    def trying(self, ref: str) -> Iterator[None]:
-        """If the answer fails, add it to `failed` before this ends."""
-        self._under_way[ref] += 1
+    def trying(self, attempt: Attempt) -> Iterator[None]:
+        """If the answer fails, call `note_failure` before this ends."""
+        keys = _keys(attempt)
+        self._under_way.update(keys)
         try:
             yield
         finally:
-            self._under_way[ref] -= 1
-            if not self._under_way[ref]:
-                del self._under_way[ref]
+            for key in keys:
+                self._under_way[key] -= 1
+                if not self._under_way[key]:
+                    del self._under_way[key]
+
+    def note_failure(self, attempt: Attempt) -> None:
+        self.failed |= _keys(attempt)
 
     def concerns(self, record: Record) -> bool:
-        return any(ref in self._under_way or ref in self.failed for ref in (record.id, record.code))
+        """Only a responder counts, so that nobody else can hold back a default."""
+        keys = (
+            (ref, card.route.platform, person)
+            for ref in (record.id, record.code)
+            for card in record.cards
+            for person in card.responders
+        )
+        return any(key in self._under_way or key in self.failed for key in keys)

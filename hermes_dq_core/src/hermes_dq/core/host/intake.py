@@ -168,8 +168,9 @@ def _take_answers(profile: Profile, event: Any) -> bool:
     claim = profile.engine.claim(message) if message else None
     if claim is None or not profile.owns(source):
         return False
-    # A stranger's text gets what Hermes gives any stranger, and so reveals nothing.
-    if not claim.is_press and not profile.admits(source):
+    # A stranger's text gets what Hermes gives any stranger, and so reveals nothing. If the
+    # check fails, the engine makes its own, and knows that somebody tried to answer.
+    if not claim.is_press and profile.admits(source) is False:
         return False
     profile.run(profile.engine.take, claim)
     if claim.rest:

@@ -102,16 +102,16 @@ class Profile:
             self.runner, adapter, source, self.name
         )
 
-    def admits(self, source: Any) -> bool:
+    def admits(self, source: Any) -> bool | None:
         """Whether the gateway lets in the sender of a message that this profile `owns`.
 
-        A check that fails refuses.
+        `None` if the check fails.
         """
         try:
             return self._is_admitted(source)
         except Exception as error:
             log.warning("Hermes's authorization check failed: %s", type(error).__name__)
-            return False
+            return None
 
     def turn_away(self, event: Any) -> bool:
         """Take back a resume of ours that found its session busy after all."""

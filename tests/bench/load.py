@@ -25,10 +25,11 @@ SAVED = say("en", "saved", answer=OPTIONS[0])
 class Writers:
     """Processes of `writer.py`, one for each list of arguments, that begin together."""
 
-    def __init__(self, gateway, *argument_lists):
+    def __init__(self, gateway, *argument_lists, when_ready=lambda: None):
         self._processes = [gateway.popen(sys.executable, WRITER, *one) for one in argument_lists]
         for process in self._processes:
             assert process.stdout.readline() == "ready\n", process.stderr.read()
+        when_ready()
         self.started = time.monotonic()
         for process in self._processes:
             print(file=process.stdin, flush=True)
@@ -150,10 +151,9 @@ def clients(rig):
 
     def start(kind):
         rig.note_turns(gateway)
-        writers = Writers(gateway, *([kind, gateway.home, *[chat.id] * each] for chat in chats))
-        # Not counted: so many Pythons starting at once leave the gateway no core to run on.
-        gateway.meter("longest_turns")
-        return writers
+        argument_lists = ([kind, gateway.home, *[chat.id] * each] for chat in chats)
+        # Turns are dropped until then: so many Pythons starting leave the gateway no core.
+        return Writers(gateway, *argument_lists, when_ready=lambda: gateway.meter("longest_turns"))
 
     # Before any question, so that no sending slows the baseline.
     bare = [commit() for _ in range(sizes.rounds)]

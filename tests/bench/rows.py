@@ -27,6 +27,7 @@ def loop(rig):
         return max(turns[whose] for turns in rig.turns[phase])
 
     took_s, name = longest("running", "ours")
+    assert took_s > 0 and name, "the meter saw none of our steps"
     yield figures.under("our longest share of one turn of the event loop", took_s, "ms", 0.02)
     yield Figure(f"  mostly in {name}", "")
     for work, phase, whose in (

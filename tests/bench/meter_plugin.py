@@ -3,11 +3,13 @@
 import asyncio
 import gc
 import json
+import math
 import os
 import socket
 import sys
 import threading
 import time
+import timeit
 import traceback
 from pathlib import Path
 
@@ -19,7 +21,7 @@ ADAPTERS_CONNECT = "connect_announced"
 
 longest = {}
 collections = []
-"""How long each full garbage collection took, in whichever thread."""
+"""When each full garbage collection began and ended, in whichever thread."""
 passes = []
 state = threading.local()
 
@@ -44,10 +46,10 @@ def time_every_turn():
     run_step, run_turn = asyncio.Handle._run, asyncio.BaseEventLoop._run_once
 
     def timed_step(handle):
-        callback, collected, started = handle._callback, len(collections), time.perf_counter()
+        callback, started = handle._callback, time.perf_counter()
         state.has_decoded = False
         run_step(handle)
-        took_s = time.perf_counter() - started - sum(collections[collected:])
+        took_s = time_uncollected(started, time.perf_counter())
         name = name_if_ours(callback) or ("an SDK's listener" if state.has_decoded else None)
         vars(state).setdefault("steps", []).append((took_s, name))
 
@@ -79,29 +81,30 @@ def note(whose, steps):
 
 
 def time_collections():
-    began = []
-
     def on_collection(phase, info):
         if info["generation"] == 2 and phase == "start":
-            began.append(time.perf_counter())
-        elif began:
-            collections.append(time.perf_counter() - began.pop())
+            collections.append([time.perf_counter(), math.inf])
+        elif info["generation"] == 2:
+            collections[-1][1] = time.perf_counter()
 
     gc.callbacks.append(on_collection)
+
+
+def time_uncollected(start, end):
+    """Another thread's collection may let this one run before it has noted its own end."""
+    return end - start - sum(max(0, min(end, b) - max(start, a)) for a, b in collections)
 
 
 def longest_turns():
     """Our longest share of one turn, anyone else's, and the collections, since the last call."""
     report = {who: longest.pop(who, (0, "")) for who in ("ours", "others")}
-    report["collections"] = collections[:]
-    collections.clear()
-    return report
+    ended = [one for one in collections if one[1] < math.inf]
+    del collections[: len(ended)]
+    return {**report, "collections": [end - start for start, end in ended]}
 
 
 def time_a_collection():
-    gc.collect()
-    gc.collect()
-    return min(collections.pop(), collections.pop())
+    return min(timeit.repeat(gc.collect, number=1, repeat=3))
 
 
 def usage():

@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.gateway.asking import ask
+
 
 @pytest.fixture
 def gateway(telegram_gateway):
@@ -27,3 +29,14 @@ def model(gateway):
 def chat(telegram):
     """A private chat with an allowlisted person whom no other test uses."""
     return telegram.dm()
+
+
+@pytest.fixture
+def post(gateway):
+    """Ask in a chat, and give the question with its card."""
+
+    def post(chat, **fields):
+        question = ask(gateway, chat, **fields)
+        return question, question.card
+
+    return post

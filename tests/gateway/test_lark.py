@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.gateway.asking import ask, store
+from tests.gateway.asking import store
 from tests.harness import Gateway
 from tests.standins.lark import LarkStandIn
 from tests.standins.waiting import wait_until
@@ -27,15 +27,6 @@ def gateway():
 def feishu(gateway):
     yield gateway["feishu"]
     gateway.model.release_all()
-
-
-@pytest.fixture
-def post(gateway):
-    def post(chat, **fields):
-        question = ask(gateway, chat, **fields)
-        return question, question.card
-
-    return post
 
 
 def test_a_press_answers_and_the_card_shows_the_result(gateway, feishu, post):

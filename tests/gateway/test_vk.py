@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from tests.gateway.asking import ask
 from tests.harness import Gateway
 from tests.harness.gateway import generation_of, hermes_python
 from tests.standins.vk import VkStandIn
@@ -30,15 +29,6 @@ def gateway(request):
 def vk(gateway):
     yield gateway["vk"]
     gateway.model.release_all()
-
-
-@pytest.fixture
-def post(gateway):
-    def post(chat, **fields):
-        question = ask(gateway, chat, **fields)
-        return question, question.card
-
-    return post
 
 
 def test_a_press_answers_and_the_card_shows_the_result(vk, post):

@@ -172,8 +172,11 @@ def test_kills_never_resume_twice(gateway, telegram, model):
     assert {question.answer for question in interrupted} == {"Deploy"}
 
 
-def test_two_gateways_on_one_home_never_both_send(gateway, telegram, request):
-    """Hermes keeps a second gateway out by files, which a clean-up or a container can lose."""
+def start_second_gateway(gateway, request):
+    """Hermes keeps a second gateway out by files, which a clean-up or a container can lose.
+
+    `None` if it was turned away: the first writes one of them again whenever a turn ends.
+    """
     for guard in ("gateway.pid", "gateway.lock", "gateway_state.json", "gateway.sock"):
         (gateway.home / guard).unlink(missing_ok=True)
     output = gateway.root / "second.out"
@@ -185,7 +188,18 @@ def test_two_gateways_on_one_home_never_both_send(gateway, telegram, request):
             stderr=log,
         )
     request.addfinalizer(second.kill)
-    wait_until(lambda: "telegram connected" in output.read_text(), "a second gateway")
+    wait_until(
+        lambda: second.poll() is not None or "telegram connected" in output.read_text(),
+        "a second gateway to connect or exit",
+    )
+    if second.poll() is None:
+        return second
+    assert "already running" in output.read_text(), output.read_text()
+    return None
+
+
+def test_two_gateways_on_one_home_never_both_send(gateway, telegram, request):
+    second = wait_until(lambda: start_second_gateway(gateway, request), "a second gateway")
 
     chats = [telegram.dm() for _ in range(10)]
     asked = [(chat, store(gateway, chat)) for chat in chats]

@@ -49,7 +49,7 @@ class Step(ABC):
         entry = await self.rt.db.read(lambda tx: self.subject(tx, effect))
         if entry is None:
             await self.rt.finish(effect)
-        elif entry.home != str(self.rt.desk.home):
+        elif entry.home != self.rt.home:
             await self.wait(effect, "other_home")
         else:
             try:

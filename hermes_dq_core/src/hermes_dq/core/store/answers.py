@@ -99,7 +99,7 @@ def invite(
         return verdict
     if not record.is_open:
         return verdict._replace(what="closed")
-    if record.expires_at <= tx.now:
+    if record.is_overdue(tx.now):
         return Verdict("result_closed")
     return verdict if record.request.allow_text else verdict._replace(what="no_free_text")
 

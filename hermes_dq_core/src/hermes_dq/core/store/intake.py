@@ -115,7 +115,7 @@ class Draft:
             }
             for step, card in enumerate(schedule.cards)
         ]
-        self._asker = origin.user_id if origin else None
+        self._event = {"event": "stored", "user_id": origin and origin.user_id, "detail": None}
 
     def store(self, tx: Transaction) -> int:
         """With its cards and their sends. Any key must be free. Returns its `seq`."""
@@ -127,8 +127,16 @@ class Draft:
         seq = question["seq"] = tx.run("questions.insert", **question).lastrowid
         for card in self._cards:
             tx.run("questions.insert_card", seq=seq, **card)
-            tx.run("outbox.add_send", seq=seq, **card)
-        tx.run("questions.begin_history", seq=seq, user_id=self._asker)
+            outbox.add(
+                tx,
+                outbox.SEND,
+                platform=card["platform"],
+                lane=card["chat_id"],
+                due=card["due"],
+                question=seq,
+                step=card["step"],
+            )
+        tx.run("questions.add_event", seq=seq, **self._event)
         assert seq is not None
         return seq
 
@@ -136,5 +144,4 @@ class Draft:
         """The question and its history, as `store` left them."""
         cards = ({**_NEW_CARD, **card} for card in self._cards)
         record = Record({**_NEW_QUESTION, **self._question}, cards)
-        event = {"at": record.created, "event": "stored", "user_id": self._asker, "detail": None}
-        return record, [event]
+        return record, [{"at": record.created, **self._event}]

@@ -2,10 +2,6 @@
 INSERT INTO outbox (kind, question, step, platform, lane, due, payload)
 VALUES (:kind, :question, :step, :platform, :lane, :due, :payload);
 
--- name: add_send
-INSERT INTO outbox (kind, question, step, platform, lane, due, payload)
-VALUES ('send', :seq, :step, :platform, :chat_id, :due, '{}');
-
 -- name: platforms
 -- Those with pending work: one index probe each, however long the queue.
 WITH RECURSIVE found (platform) AS (

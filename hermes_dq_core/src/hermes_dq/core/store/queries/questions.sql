@@ -92,9 +92,6 @@ SELECT at, event, user_id, detail FROM history WHERE question = :seq ORDER BY n;
 -- name: count_events
 SELECT count(*), total(event = 'refused') FROM history WHERE question = :seq;
 
--- name: begin_history
-INSERT INTO history VALUES (:seq, 1, :now, 'stored', :user_id, NULL);
-
 -- name: add_event
 INSERT INTO history
 SELECT :seq, coalesce(max(n), 0) + 1, :now, :event, :user_id, :detail
